@@ -1,0 +1,1 @@
+"""The presets that `turkscreen init --from` copies."""

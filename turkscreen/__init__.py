@@ -1,0 +1,1 @@
+"""Screen papers for a systematic review with a crowd."""

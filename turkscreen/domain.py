@@ -1,0 +1,105 @@
+"""The plain types that every layer shares. Money is always a whole number of cents."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
+from typing import Literal
+
+STAND_IN_HEADER = "X-Turkscreen-Stand-In"
+"""The reply header in which our stand-in servers name themselves."""
+
+
+class Answer(StrEnum):
+    YES = "yes"
+    NO = "no"
+    UNCLEAR = "unclear"
+
+
+class Decision(IntEnum):
+    OPEN = 0
+    INCLUDE = 1
+    EXCLUDE = 2
+    EXPERT = 3
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+class Vote(IntEnum):
+    """An answer, turned so that every criterion reads the same way."""
+
+    IN = -1
+    UNCLEAR = 0
+    OUT = 1
+
+
+@dataclass(frozen=True)
+class Criterion:
+    id: str
+    question: str
+    exclude_on: Literal["yes", "no"] = "no"
+    guidance: str = ""
+
+    def vote(self, answer: Answer) -> Vote:
+        if answer == Answer.UNCLEAR:
+            return Vote.UNCLEAR
+        return Vote.OUT if answer == self.exclude_on else Vote.IN
+
+    def answer(self, vote: int) -> Answer:
+        return next(answer for answer in Answer if self.vote(answer) == vote)
+
+
+@dataclass(frozen=True)
+class Paper:
+    """A record to screen. `id` is empty until the review names a paper that came without one."""
+
+    id: str
+    title: str
+    abstract: str
+    fields: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Gold:
+    """The lead's own answer, yes or no, to one question."""
+
+    paper: str
+    criterion: str
+    answer: Answer
+    explanation: str = ""
+
+
+@dataclass(frozen=True)
+class Example:
+    paper: Paper
+    answer: Answer
+    explanation: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """One criterion, its examples, and the papers to judge by it."""
+
+    criterion: Criterion
+    examples: tuple[Example, ...]
+    papers: tuple[Paper, ...]
+
+
+@dataclass(frozen=True)
+class TaskPage:
+    """All that a worker sees. A work task has one section; an entry test has several."""
+
+    review_title: str
+    sections: tuple[Section, ...]
+    entry_test: bool = False
+
+    def questions(self) -> Iterator[tuple[Paper, Criterion]]:
+        for section in self.sections:
+            for paper in section.papers:
+                yield paper, section.criterion
+
+
+def format_money(cents: int) -> str:
+    """Major units with two decimals and no symbol, as MTurk and spreadsheets read them."""
+    return f"{'-' if cents < 0 else ''}{abs(cents) // 100}.{abs(cents) % 100:02d}"

@@ -1,0 +1,1 @@
+"""The gold gate, task packing and one step of a review. Pure."""

@@ -1,0 +1,1 @@
+"""Where crowds are hired."""

@@ -1,0 +1,1 @@
+"""The Mechanical Turk requester API, through boto3."""

@@ -1,0 +1,1 @@
+"""Simulated worlds and stand-in servers."""

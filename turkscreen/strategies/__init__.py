@@ -1,0 +1,1 @@
+"""Which vote to buy next, and when to stop. Pure."""
