@@ -11,7 +11,7 @@
 
   function inView(paper) {
     const box = paper.getBoundingClientRect();
-    return box.bottom > 60 && box.top < innerHeight * 0.7;
+    return box.bottom > 60 && (box.top < innerHeight * 0.7 || box.bottom < innerHeight);
   }
 
   // Keys never answer a paper that the worker cannot see.
