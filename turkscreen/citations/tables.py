@@ -1,0 +1,92 @@
+"""The one reader that every CSV or TSV input goes through."""
+
+import csv
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from pathlib import Path
+from typing import TypeVar
+
+from turkscreen.citations.formulas import unguard
+from turkscreen.citations.headers import Column, find_header
+from turkscreen.citations.rows import Row, split_rows
+from turkscreen.citations.text import MAX_BYTES, read_text
+from turkscreen.errors import InputError
+
+__all__ = ["Column", "Table", "read_table"]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table, read by column. Cells come trimmed, and without a formula's guard."""
+
+    path: Path
+    header: list[str]
+    places: dict[str, int]
+    """Where each wanted column that is present stands in the header."""
+    rows: list[Row]
+    lines: list[int]
+    """The line of the file on which each row starts."""
+
+    def column(self, name: str) -> list[str]:
+        """The cells of a wanted column; blanks if it is optional and absent."""
+        return self._cells(self.places[name]) if name in self.places else [""] * len(self.rows)
+
+    def parsed(self, name: str, parse: Callable[[str], T]) -> list[T]:
+        """A column's values. `parse` sees each distinct cell once, and refuses by ValueError."""
+        cells = self.column(name)
+        values = {}
+        for cell in dict.fromkeys(cells):
+            try:
+                values[cell] = parse(cell)
+            except ValueError as error:
+                raise self.error(cells.index(cell), f"in column {name!r}, {error}") from None
+        return [values[cell] for cell in cells]
+
+    def identifiers(self, name: str, key: Callable[[str], str] = str) -> list[str]:
+        """A column that names the rows: none is blank, and no two have the same `key`."""
+        cells = self.column(name)
+        first_rows: dict[str, int] = {}
+        for row, cell in enumerate(cells):
+            if not cell:
+                raise self.error(row, f"the {name} is blank. Give every row its own.")
+            if (first := first_rows.setdefault(key(cell), row)) != row:
+                raise self.error(
+                    row,
+                    f"the {name} {cell[:80]!r} is also on line {self.lines[first]}. "
+                    "Give every row its own, or delete the repeat.",
+                )
+        return cells
+
+    def other_columns(self) -> dict[str, list[str]]:
+        """The columns not asked for, in order. A blank or repeated name is given a number."""
+        others: dict[str, list[str]] = {}
+        for place, name in enumerate(self.header):
+            if place in self.places.values():
+                continue
+            cells = self._cells(place)
+            if name or any(cells):
+                name = unguard(name) or f"column {place + 1}"
+                while name in others:
+                    name = f"{name} ({place + 1})"
+                others[name] = cells
+        return others
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
+
+    def _cells(self, place: int) -> list[str]:
+        cells = map(str.strip, map(itemgetter(place), self.rows))
+        return [unguard(cell) if "'" in cell else cell for cell in cells]
+
+
+def read_table(path: Path, columns: Sequence[Column], one_of: Sequence[str] = ()) -> Table:
+    """Read a table that has every required column and, if given, at least `one_of` these."""
+    csv.field_size_limit(MAX_BYTES)  # The default, 128 KiB, is less than some lists of authors.
+    text = read_text(path)
+    header = find_header(path, text, columns, one_of)
+    rows, lines = split_rows(path, text, header)
+    places = {name: places[0] for name, places in header.matches.items()}
+    return Table(path, header.cells, places, rows, lines)
