@@ -1,0 +1,193 @@
+"""The sandbox as its users see it: start it, steer it and read its books."""
+
+import sqlite3
+from collections import Counter
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+import filelock
+
+from turkscreen.errors import InputError, TurkscreenError
+from turkscreen.rehearsal.crowd import Crowd
+from turkscreen.rehearsal.sandbox import account, assignments, hits, labour, requirements, web
+from turkscreen.rehearsal.sandbox.faults import FaultPlan, Faults
+from turkscreen.rehearsal.sandbox.scheduler import Scheduler
+from turkscreen.rehearsal.sandbox.state import Json, State
+from turkscreen.rehearsal.sandbox.timeline import Timeline, dispose
+from turkscreen.rehearsal.sandbox.wire import OPERATIONS, Api
+
+
+@dataclass(frozen=True)
+class Books:
+    """All that the sandbox has recorded, oldest first, in the shapes that boto3 returns.
+
+    `spent` is rewards, bonuses and fees, in cents. `calls` counts from the server's start.
+    """
+
+    spent: int
+    hits: list[Json]
+    assignments: list[Json]
+    bonuses: list[Json]
+    calls: Counter[str]
+
+
+class Sandbox:
+    """Serves the MTurk API on loopback for the length of a `with` block.
+
+    Args:
+        state: the SQLite file that holds the market. It is made if missing.
+        crowd: who works on the HITs. Without one, only people do.
+        port: 0 takes any free port.
+        speed: how many times faster than real time the clock runs while the crowd has work.
+        balance: the cents in the account of a new state.
+        faults: how often calls fail at random.
+        dropout: the chance that a crowd worker returns or abandons an assignment.
+        seed: fixes IDs, the crowd's pace and dropouts, and the random faults.
+    """
+
+    def __init__(
+        self,
+        state: Path,
+        crowd: Crowd | None = None,
+        *,
+        port: int = 0,
+        speed: float = 2000,
+        balance: int = 100_000_00,
+        faults: Faults | None = None,
+        dropout: float = 0.03,
+        seed: int = 0,
+    ) -> None:
+        _require_range("port", port, 0, 65_535)
+        _require_range("speed", speed, 1, 10**9)
+        _require_range("balance", balance, 0, 10**15)
+        _require_range("dropout", dropout, 0, 1)
+        self._path = state
+        self._crowd = crowd
+        self._port = port
+        self._speed = speed
+        self._balance = balance
+        self._faults = faults or Faults()
+        self._dropout = dropout
+        self._seed = seed
+        self._running: Api | None = None
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            listener = stack.enter_context(web.listen(self._port))
+            state = self._open_state(stack)
+            scheduler = None
+            with state.transaction():
+                if self._crowd is not None:
+                    scheduler = Scheduler(state, self._crowd, self._dropout)
+                    scheduler.invite()
+                # The count differs at each start, so a restart does not replay the same faults.
+                faults = FaultPlan(self._faults, f"{self._seed} {state.count()}")
+            api = Api(Timeline(state, scheduler, self._speed), faults)
+            self.url = f"http://{web.HOST}:{listener.getsockname()[1]}"
+            stack.enter_context(web.serving(web.build_app(api), listener))
+            self._running, self._stack = api, stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._running = None
+        self._stack.close()
+
+    def _open_state(self, stack: ExitStack) -> State:
+        try:
+            lock = filelock.FileLock(f"{self._path.resolve()}.lock", timeout=0, thread_local=False)
+            stack.enter_context(lock)
+            state = State(self._path, self._balance, self._seed)
+        except filelock.Timeout as error:
+            raise InputError(
+                f"Another sandbox is serving {self._path}. Stop it, or name another state file."
+            ) from error
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise InputError(
+                f"The sandbox cannot keep its state in {self._path}: {error}. Name another file."
+            ) from error
+        stack.enter_context(closing(state.db))
+        state.db.create_function("meets", 3, requirements.meets, deterministic=True)
+        return state
+
+    @property
+    def _api(self) -> Api:
+        if self._running is None:
+            raise TurkscreenError("The sandbox is not running. Use it inside its `with` block.")
+        return self._running
+
+    def advance(self, seconds: float) -> None:
+        """Move the clock on, the crowd working meanwhile."""
+        _require_range("advance", seconds, 0, 10**9)
+        with self._api.timeline.present(skip=seconds):
+            pass
+
+    def deposit(self, cents: int) -> None:
+        with self._api.timeline.present(skip=0) as state:
+            account.deposit(state, cents)
+
+    def set_available(self, cents: int) -> None:
+        """Set what is left beside the money on hold. Below zero, even approvals fail."""
+        with self._api.timeline.present(skip=0) as state:
+            account.deposit(state, cents - account.available(state))
+
+    def books(self) -> Books:
+        """The books as of the last request. Reading them does not move the clock."""
+        timeline = self._api.timeline
+        state = timeline.state
+        with timeline.lock:
+            every = {
+                table: state.rows(f"SELECT * FROM {table} ORDER BY seq")
+                for table in ("hits", "assignments", "bonuses")
+            }
+            return Books(
+                spent=state.value("SELECT spent FROM market"),
+                hits=[_with_dates(hits.show(state, row)) for row in every["hits"]],
+                assignments=[_with_dates(assignments.show(row)) for row in every["assignments"]],
+                bonuses=[_with_dates(assignments.show_bonus(row)) for row in every["bonuses"]],
+                calls=self._api.calls.copy(),
+            )
+
+    def inject(self, operation: str, fault: str, times: int = 1) -> None:
+        """Make the next calls of an operation fail. Each of boto3's retries is a call."""
+        if operation not in OPERATIONS:
+            raise InputError(
+                f"The sandbox has no operation {operation!r}. Choose from {', '.join(OPERATIONS)}."
+            )
+        with self._api.timeline.lock:
+            self._api.faults.inject(operation, fault, times)
+
+    def accept(self, hit_id: str, worker_id: str) -> str:
+        """Take a slot as a person, and return its assignment ID."""
+        with self._api.timeline.present(skip=0) as state:
+            labour.enrol_person(state, worker_id)
+            return str(labour.accept(state, hit_id, worker_id)["id"])
+
+    def submit(self, assignment_id: str, fields: list[tuple[str, str]]) -> None:
+        with self._api.timeline.present(skip=0) as state:
+            labour.submit(state, assignment_id, fields)
+
+    def give_back(self, assignment_id: str) -> None:
+        with self._api.timeline.present(skip=0) as state:
+            labour.give_back(state, assignment_id)
+
+    def dispose(self, hit_id: str) -> None:
+        """Remove a HIT as MTurk does after 120 days, approving whatever is undecided."""
+        with self._api.timeline.present(skip=0) as state:
+            dispose(state, hit_id)
+
+
+def _require_range(name: str, value: float, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise InputError(f"The sandbox's {name} is {value}. Give a number from {least} to {most}.")
+
+
+def _with_dates(members: Json) -> Json:
+    return {
+        name: datetime.fromtimestamp(value, UTC)
+        if name.endswith(("Time", "Expiration", "Deadline"))
+        else value
+        for name, value in members.items()
+    }
