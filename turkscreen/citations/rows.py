@@ -30,7 +30,9 @@ def split_rows(path: Path, text: str, header: Header) -> tuple[list[Row], list[i
             rows, lines = _split(path, data, header, quoted=False)
         except InputError:
             raise error from None
-        if header.separator != "\t" and any(_is_quoted(cell) for row in rows for cell in row):
+        cut_short = not text.endswith(("\n", "\r")) and any(c[:1] == '"' for c in rows[-1])
+        quotes_cells = header.separator != "\t" and any(_is_quoted(c) for r in rows for c in r)
+        if cut_short or quotes_cells:
             raise
         return rows, lines
 
@@ -104,7 +106,7 @@ def _refuse_swallowed_rows(path: Path, data: bytes, header: Header, spans: list[
         spanned = list(islice(lines, span.start - position, span.stop - position))
         position = span.stop
         if all(is_whole_row(line) for line in spanned if line.strip()):
-            raise _QuotingError(
+            raise InputError(
                 f"{path}, line {span.start}: a quotation mark joins the rows from here to line "
                 f"{span[-1]} into one. Remove it or, if they are one row, remove the line breaks."
             )

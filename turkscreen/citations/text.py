@@ -26,7 +26,16 @@ def read_text(path: Path) -> str:
                 f"{path} is {kind}, not text. Save its content as text "
                 '(in a spreadsheet, as "CSV UTF-8") and use that file.'
             )
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    # With a sample of one byte, what counts is whether the whole file decodes. A longer sample
+    # finds scientific symbols messy, and takes valid UTF-8 for Windows-1252.
+    match = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=1.0,
+        steps=1,
+        chunk_size=1,
+        preemptive_behaviour=False,
+    ).best()
     # An abstract may hold a stray NUL; a first line does not.
     if match is None or "\0" in str(match)[:1000].partition("\n")[0]:
         raise InputError(

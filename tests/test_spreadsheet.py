@@ -1,0 +1,48 @@
+import csv
+import io
+from decimal import Decimal
+from pathlib import PurePath
+
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from turkscreen.citations.papers import read_papers
+from turkscreen.domain import Paper
+from turkscreen.reports.spreadsheet import write_csv
+
+
+def written(header, rows):
+    stream = io.StringIO(newline="")
+    write_csv(stream, header, rows)
+    stream.seek(0)
+    return list(csv.reader(stream))
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", "\rx", "  =1", "\n=1"])
+def test_formulas_become_text(text):
+    assert written([text], [[text]]) == [[f"'{text}"], [f"'{text}"]]
+
+
+def test_only_text_is_guarded():
+    row = [-1, -0.5, np.int64(-2), np.float64(-0.25), Decimal("-1.50"), None, "a=b", "'Tis"]
+    assert written(["x"], [row])[1] == ["-1", "-0.5", "-2", "-0.25", "-1.50", "", "a=b", "'Tis"]
+    assert written(["x"], [[PurePath("=1")]])[1] == ["'=1"]
+
+
+cells = st.text("'=+-@ \t\r\n\",;a😀\0").map(str.rstrip).filter(lambda text: not text[:1].isspace())
+
+
+@given(st.lists(st.tuples(cells, cells, cells), min_size=1, max_size=5))
+@example([("'=1", "''-1", "'")])
+def test_an_export_imports_unchanged(tmp_path_factory, rows):
+    papers = [Paper(f"-{n}", t, a, {"=note": note}) for n, (t, a, note) in enumerate(rows)]
+    path = tmp_path_factory.getbasetemp() / "export.csv"
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        write_csv(
+            stream,
+            ["id", "title", "abstract", "=note"],
+            ([p.id, p.title, p.abstract, *p.fields.values()] for p in papers),
+        )
+    assert read_papers(path) == papers
