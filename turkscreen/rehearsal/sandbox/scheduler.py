@@ -26,7 +26,12 @@ class Scheduler:
         self.crowd = crowd
         self.dropout = dropout
 
-    def invite(self, after: int = -1) -> None:
+    def open_doors(self) -> None:
+        self._invite(
+            self.state.value("SELECT coalesce(max(number), -1) FROM workers WHERE started")
+        )
+
+    def _invite(self, after: int) -> None:
         """Enrol the cycle of workers that follows a number, so a newcomer of each profile waits."""
         first = self.state.value("SELECT coalesce(max(number) + 1, 0) FROM workers")
         for number in range(first, after + 1 + len(PROFILES)):
@@ -75,7 +80,7 @@ class Scheduler:
 
     def _start(self, hit_id: str, worker: str, number: int) -> None:
         state = self.state
-        self.invite(after=number)
+        self._invite(after=number)
         hold = labour.accept(state, hit_id, worker)
         html = questions.read_question(hits.question_xml(state, hit_id)).html
         fields = self.crowd.fill(number, html, hold["id"])

@@ -82,7 +82,7 @@ class Sandbox:
             with state.transaction():
                 if self._crowd is not None:
                     scheduler = Scheduler(state, self._crowd, self._dropout)
-                    scheduler.invite()
+                    scheduler.open_doors()
                 # The count differs at each start, so a restart does not replay the same faults.
                 faults = FaultPlan(self._faults, f"{self._seed} {state.count()}")
             api = Api(Timeline(state, scheduler, self._speed), faults)
