@@ -9,8 +9,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from turkscreen.citations.papers import read_papers
+from turkscreen.citations.spreadsheet import write_csv
 from turkscreen.domain import Paper
-from turkscreen.reports.spreadsheet import write_csv
 
 
 def written(header, rows):

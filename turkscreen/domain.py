@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import IntEnum, StrEnum
 from typing import Literal
 
@@ -44,7 +45,7 @@ class Criterion:
     def vote(self, answer: Answer) -> Vote:
         if answer == Answer.UNCLEAR:
             return Vote.UNCLEAR
-        return Vote.OUT if answer == self.exclude_on else Vote.IN
+        return Vote.OUT if answer.value == self.exclude_on else Vote.IN
 
     def answer(self, vote: int) -> Answer:
         return next(answer for answer in Answer if self.vote(answer) == vote)
@@ -103,3 +104,44 @@ class TaskPage:
 def format_money(cents: int) -> str:
     """Major units with two decimals and no symbol, as MTurk and spreadsheets read them."""
     return f"{'-' if cents < 0 else ''}{abs(cents) // 100}.{abs(cents) % 100:02d}"
+
+
+def parse_money(amount: str) -> int:
+    return int(Decimal(amount) * 100)
+
+
+class Standing(StrEnum):
+    """Where a worker stands with the gate."""
+
+    NEW = "new"
+    ADMITTED = "admitted"
+    TRUSTED = "trusted"
+    FAILED = "failed"
+    BARRED = "barred"
+
+    @property
+    def counts(self) -> bool:
+        """Whether their votes count, and they may work on."""
+        return self in ("admitted", "trusted")
+
+
+class Handover(IntEnum):
+    """Why a paper went to the experts."""
+
+    UNDECIDED = 1
+    NO_ABSTRACT = 2
+    UNANSWERED = 3
+    UNSHOWABLE = 4
+    NO_WORKERS = 5
+    FINISHED = 6
+
+    @property
+    def label(self) -> str:
+        return {
+            Handover.UNDECIDED: "the crowd found no sure ground to exclude it",
+            Handover.NO_ABSTRACT: "no abstract",
+            Handover.UNANSWERED: "published three times without an answer",
+            Handover.UNSHOWABLE: "too long for a task, or refused by the marketplace",
+            Handover.NO_WORKERS: "no worker was available",
+            Handover.FINISHED: "handed over by the lead",
+        }[self]

@@ -1,1 +1,17 @@
-"""What a lead can do."""
+"""What a lead can do. The commands call nothing else."""
+
+from turkscreen.api.demo import make_demo
+from turkscreen.api.review import GoldChange, Imported, Review
+from turkscreen.errors import InputError, NeedsLead, TurkscreenError
+from turkscreen.reports.status import Status
+
+__all__ = [
+    "GoldChange",
+    "Imported",
+    "InputError",
+    "NeedsLead",
+    "Review",
+    "Status",
+    "TurkscreenError",
+    "make_demo",
+]

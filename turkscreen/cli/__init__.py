@@ -1,1 +1,6 @@
-"""The command line."""
+"""The command line: parse, call the API, show."""
+
+from turkscreen.cli import preparing, results, steering  # noqa: F401  (they add their commands)
+from turkscreen.cli.group import main
+
+__all__ = ["main"]

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from turkscreen.citations.spreadsheet import write_csv
 from turkscreen.domain import Answer
 from turkscreen.errors import InputError
-from turkscreen.reports.spreadsheet import write_csv
 
 TITLE = "Exercise and sleep in adults (a made-up review)"
 MIN_PAPERS, MAX_PAPERS = 20, 100_000

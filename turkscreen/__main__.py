@@ -1,0 +1,3 @@
+from turkscreen.cli import main
+
+main()

@@ -1,0 +1,72 @@
+"""Starting the sandbox, with a crowd that knows what a review's lead knows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from turkscreen.api.folder import SETTINGS_FILE, open_store, read_settings
+from turkscreen.domain import Answer, Criterion, Paper
+from turkscreen.errors import InputError
+from turkscreen.rehearsal.crowd import Crowd, RecordedCrowd, SimulatedCrowd
+from turkscreen.rehearsal.recording import read_recording
+from turkscreen.rehearsal.sandbox import Faults, Sandbox
+from turkscreen.rehearsal.world import World
+from turkscreen.store.papers import load_gold, load_papers
+
+Known = list[tuple[Paper, str, Answer]]
+
+
+def make_sandbox(
+    folder: Path,
+    *,
+    crowd: str = "paper",
+    state: Path | None = None,
+    port: int = 0,
+    speed: float = 2000,
+    faults: float = 0,
+    seed: int = 0,
+) -> Sandbox:
+    """A sandbox to start with `with`. If `folder` is a review, the crowd learns its gold.
+
+    Args:
+        crowd: "paper", "none", or a recording's folder, relative to `folder`.
+        faults: the share of calls that fail, in equal parts of each kind.
+    """
+    return Sandbox(
+        state or folder / "sandbox.db",
+        _make_crowd(folder, crowd, seed),
+        port=port,
+        speed=speed,
+        faults=Faults(*[faults / 4] * 4),
+        seed=seed,
+    )
+
+
+def _make_crowd(folder: Path, name: str, seed: int) -> Crowd | None:
+    if name == "none":
+        return None
+    criteria, gold = _what_the_lead_knows(folder)
+    if name == "paper":
+        if not criteria:
+            raise InputError(
+                f"Simulated workers need a review's gold, and {folder} holds no {SETTINGS_FILE}. "
+                "Start the sandbox in a review's folder, or give --crowd a recording or none."
+            )
+        return SimulatedCrowd(World(), criteria, gold, seed)
+    recording = read_recording(folder / Path(name).expanduser())
+    papers = {paper.id: paper for paper in recording.papers}
+    if recording.votes:
+        votes = ((papers[v.paper], v.criterion, v.answer) for v in recording.votes)
+        return RecordedCrowd(World(), [*recording.criteria, *criteria], votes, seed)
+    truth = [(papers[p], criterion, answer) for (p, criterion), answer in recording.truth.items()]
+    return SimulatedCrowd(World(), criteria or recording.criteria, gold + truth, seed)
+
+
+def _what_the_lead_knows(folder: Path) -> tuple[Sequence[Criterion], Known]:
+    if not (folder / SETTINGS_FILE).exists():
+        return [], []
+    with open_store(folder) as store:
+        gold = load_gold(store)
+        papers = load_papers(store, {g.paper for g in gold})
+    criteria = read_settings(folder).criterion_list
+    ids = {criterion.id for criterion in criteria}
+    return criteria, [(papers[g.paper], g.criterion, g.answer) for g in gold if g.criterion in ids]

@@ -1,0 +1,241 @@
+"""A review, and all that its lead can do with it.
+
+Heavy modules are imported where they are needed, so that `status` starts quickly.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TextIO
+
+from turkscreen.api import folder as folders
+from turkscreen.api.folder import open_store
+from turkscreen.domain import Handover
+from turkscreen.errors import InputError, NeedsLead
+from turkscreen.reports.status import Status, read_status
+from turkscreen.settings import Settings
+from turkscreen.store import control, money, papers, tasks
+from turkscreen.store.control import Mode
+from turkscreen.store.database import Store
+
+if TYPE_CHECKING:
+    from turkscreen.api.running import Commitment
+    from turkscreen.store.replay import Replay
+
+PathLike = str | os.PathLike[str]
+_SECONDS_BETWEEN_REPORTS = 0.25
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What one file held. `added` leaves out the papers that the review had already."""
+
+    path: Path
+    records: int
+    added: int
+    without_abstract: int
+
+
+@dataclass(frozen=True)
+class GoldChange:
+    """`reopened` counts decided papers that need the crowd again."""
+
+    added: int
+    corrected: int
+    reopened: int
+
+
+class Review:
+    """The review in a folder. Every method is safe to call while its daemon runs."""
+
+    def __init__(self, folder: PathLike = ".") -> None:
+        self.folder = Path(folder).absolute()
+        folders.require_review(self.folder)
+
+    @classmethod
+    def create(
+        cls,
+        folder: PathLike,
+        preset: str = folders.DEFAULT_PRESET,
+        *,
+        recording: PathLike | None = None,
+        title: str | None = None,
+    ) -> Self:
+        """Write `review.toml` from a preset. A recording supplies the criteria and the crowd."""
+        folders.write_settings(Path(folder), preset, Path(recording) if recording else None, title)
+        return cls(folder)
+
+    @property
+    def settings(self) -> Settings:
+        return folders.read_settings(self.folder)
+
+    def import_papers(self, *paths: PathLike) -> list[Imported]:
+        """Add the papers in these files, all or nothing."""
+        from turkscreen.citations.papers import read_papers
+
+        settings, files = self.settings, [(Path(path), read_papers(Path(path))) for path in paths]
+        with open_store(self.folder) as store, store.transaction():
+            reports = [
+                Imported(
+                    path,
+                    len(found),
+                    papers.add_papers(store, path.name, found),
+                    sum(not paper.abstract.strip() for paper in found),
+                )
+                for path, found in files
+            ]
+            _rederive(store, settings)
+        return reports
+
+    def add_gold(self, path: PathLike) -> GoldChange:
+        """Add or correct test questions. Workers and decisions are judged again by them."""
+        from turkscreen.citations.gold import read_gold
+
+        settings = self.settings
+        with open_store(self.folder) as store, store.transaction():
+            if not (numbers := papers.paper_numbers(store)):
+                raise InputError("Gold names papers, so run `turkscreen import FILE` first.")
+            if not (gold := read_gold(Path(path), settings.criterion_list, numbers)):
+                raise InputError(f"{path} has no rows under its header. Add the gold answers.")
+            before = {(g.paper, g.criterion): g.answer for g in papers.load_gold(store)}
+            earlier = [before.get((numbers[g.paper], g.criterion)) for g in gold]
+            decided = {paper for (paper,) in store.rows("SELECT paper FROM decisions")}
+            papers.put_gold(store, gold)
+            reopened = decided.intersection(_rederive(store, settings).open_papers())
+        corrected = sum(was not in (None, g.answer) for was, g in zip(earlier, gold, strict=True))
+        return GoldChange(earlier.count(None), corrected, len(reopened))
+
+    def preview(self, criterion: str | None = None, *, entry_test: bool = False) -> str:
+        """The HTML of a task, as a worker will see it."""
+        from turkscreen.api.previewing import preview_page
+        from turkscreen.markets.pages import PageRenderer
+        from turkscreen.store.replay import Replay
+
+        with open_store(self.folder) as store, store.transaction(write=False):
+            page = preview_page(Replay(store, self.settings), criterion, entry=entry_test)
+        return PageRenderer(self.folder / "templates").render(page)
+
+    def run(
+        self,
+        *,
+        once: bool = False,
+        confirm: "Callable[[Commitment], bool]" = lambda _: False,
+        on_progress: Callable[[Status], None] | None = None,
+        interrupt: threading.Event | None = None,
+    ) -> Status:
+        """Screen until no paper is open and everyone is paid.
+
+        Args:
+            once: run a single tick.
+            confirm: asked before a paid market is used. By default it refuses.
+            on_progress: called after ticks, at most four times a second, from another thread.
+            interrupt: set it to finish the step in hand and return.
+
+        Raises:
+            NeedsLead: the review is paused or stopped, or money or gold has run out.
+        """
+        from turkscreen.api.running import open_daemon, run_daemon
+
+        over, reported = interrupt or threading.Event(), 0.0
+
+        def report() -> None:
+            nonlocal reported
+            if on_progress and time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                on_progress(read_status(daemon.store, daemon.settings))
+                reported = time.monotonic()
+
+        with open_daemon(self.folder, confirm, over) as daemon:
+            result = run_daemon(daemon, over, once=once, on_tick=report)
+        with open_store(self.folder) as store:
+            status = read_status(store, daemon.settings)
+        if on_progress:
+            on_progress(status)
+        if result and result.needs:
+            raise NeedsLead(result.needs)
+        return status
+
+    def status(self) -> Status:
+        settings = self.settings
+        with open_store(self.folder) as store:
+            _follow_settings(store, settings)
+            return read_status(store, settings)
+
+    def pause(self) -> None:
+        """Publish nothing more until `resume`. Open tasks are still collected and paid."""
+        with open_store(self.folder) as store:
+            control.set_mode(store, Mode.PAUSED)
+
+    def resume(self, *, reopen: bool = False) -> None:
+        """Publish again. `reopen` gives the crowd back the papers handed over for lack of it."""
+        with open_store(self.folder) as store, store.transaction():
+            control.set_mode(store, Mode.RUNNING)
+            tasks.renew_patience(store)
+            store.put("pulse", store.get("pulse", {}) | {"needs": ""})
+            if reopen:
+                store.execute("DELETE FROM holds")
+                _rederive(store, self.settings)
+
+    def stop(self) -> None:
+        """Withdraw open tasks, pay for work under way, and end the daemon.
+
+        A running daemon does this itself. Without one, this does what can be done at once.
+        """
+        self._wind_down(Mode.STOPPING)
+
+    def finish(self) -> int:
+        """Hand every open paper to the experts, then stop. Returns how many papers those were."""
+        settings = self.settings
+        with open_store(self.folder) as store, store.transaction():
+            handed = _rederive(store, settings).open_papers()
+            control.hand_over(store, handed, Handover.FINISHED)
+            _rederive(store, settings)
+        self._wind_down(Mode.FINISHING)
+        return len(handed)
+
+    def _wind_down(self, mode: Mode) -> None:
+        with open_store(self.folder) as store, store.transaction():
+            running = control.is_running(store.path)
+            if not (running or tasks.live_tasks(store) or money.count_unsettled(store)):
+                return
+            control.set_mode(store, mode)
+        if not running:
+            from turkscreen.api.running import open_daemon, run_daemon
+
+            with open_daemon(self.folder, None, over := threading.Event()) as daemon:
+                for _step in ("withdraw", "see the tasks close"):
+                    result = run_daemon(daemon, over, once=True, on_tick=lambda: None)
+                    if result and result.at_rest:
+                        break
+
+    def export(self, to: PathLike | TextIO, what: str = "decisions") -> None:
+        """Write "decisions", "votes", "workers" or "ledger" as CSV, to a file or a stream."""
+        from turkscreen.citations.spreadsheet import replacing, write_csv
+        from turkscreen.reports.tables import TABLES
+        from turkscreen.store.replay import Replay
+
+        if what not in TABLES:
+            raise InputError(f"Cannot export {what!r}. Choose from {', '.join(TABLES)}.")
+        if isinstance(to, str | os.PathLike):
+            with replacing(Path(to)) as stream:
+                return self.export(stream, what)
+        settings = self.settings
+        with open_store(self.folder) as store:
+            _follow_settings(store, settings)
+            with store.transaction(write=False):
+                rows = TABLES[what](Replay(store, settings))
+                write_csv(to, [str(name) for name in next(rows)], rows)
+
+
+def _rederive(store: Store, settings: Settings) -> "Replay":
+    from turkscreen.store.replay import rederive
+
+    return rederive(store, settings)
+
+
+def _follow_settings(store: Store, settings: Settings) -> None:
+    """Decide again if the settings have changed since the stored decisions were made."""
+    if store.get("summary", {}).get("rules") not in (None, settings.rules_checksum):
+        _rederive(store, settings)

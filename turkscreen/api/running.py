@@ -1,0 +1,120 @@
+"""Starting the daemon: the checks before any money is spent, the market, and the loop."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from turkscreen.api.folder import open_store, read_settings
+from turkscreen.api.previewing import preview_page
+from turkscreen.daemon import binding
+from turkscreen.daemon.loop import Loop
+from turkscreen.daemon.tick import Daemon, TickResult, require_budget
+from turkscreen.errors import InputError, TurkscreenError
+from turkscreen.markets.mturk.client import Client
+from turkscreen.markets.mturk.market import MTurk
+from turkscreen.markets.pages import PageRenderer
+from turkscreen.markets.protocol import Marketplace, Unavailable, Unreachable
+from turkscreen.settings import MarketSettings, Settings
+from turkscreen.store import control, money, tasks
+from turkscreen.store.database import Store
+from turkscreen.store.replay import Replay
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+_TRIES_AT_START = 4
+
+
+@dataclass(frozen=True)
+class Commitment:
+    """What a run on a paid market may do. `at_most` is in cents, with fees."""
+
+    address: str
+    at_most: int
+    archives_rehearsal: bool
+
+
+@contextmanager
+def open_daemon(
+    folder: Path, confirm: Callable[[Commitment], bool] | None, over: threading.Event
+) -> Iterator[Daemon]:
+    """The review's one daemon, tied to its market. With no `confirm`, it is only to wind down."""
+    with ExitStack() as stack:
+        store = stack.enter_context(open_store(folder))
+        stack.enter_context(control.daemon_lock(store.path))
+        settings = read_settings(folder)
+        address = settings.marketplace.address
+        binding.check_address(store, address)
+        if confirm:
+            _check_ready(folder, store, settings)
+        market = stack.enter_context(_open_market(folder, settings.marketplace))
+        identity = _insisting(market.connect)
+        archives = binding.check_identity(store, address, identity)
+        if not archives:
+            require_budget(store, settings)
+        if confirm and not identity.rehearsal:
+            at_most = settings.budget_cents - (0 if archives else money.spent(store))
+            if not confirm(Commitment(address, at_most, archives)):
+                raise InputError("Not confirmed, so nothing was published. `--yes` confirms.")
+        _insisting(lambda: binding.bind(store, market, address, identity))
+        control.beat(store, settings.marketplace.poll_interval)
+        yield Daemon(store, market, identity, lambda: read_settings(folder), over)
+
+
+def run_daemon(
+    daemon: Daemon, over: threading.Event, *, once: bool, on_tick: Callable[[], None]
+) -> TickResult | None:
+    if not once:
+        return Loop(daemon, over, on_tick).run()
+    result = daemon.tick()
+    if result.outage:
+        raise TurkscreenError(f"{result.problems[0]} Nothing is lost; run again later.")
+    for problem in result.problems:
+        log.warning("%s", problem)
+    return result
+
+
+def _check_ready(folder: Path, store: Store, settings: Settings) -> None:
+    with store.transaction(write=False):
+        replay = Replay(store, settings)
+    if not replay.screening.shape[0]:
+        raise InputError("There are no papers to screen. Add them with `turkscreen import FILE`.")
+    # With work out or owed, the daemon must start, to collect and pay. It publishes nothing.
+    if tasks.live_tasks(store) or money.count_unsettled(store) or not replay.any_open:
+        return
+    if replay.gold_plan.shortfall:
+        raise InputError(f"{replay.gold_plan.cure()} Nothing was published.")
+    PageRenderer(folder / "templates").render(preview_page(replay, None, entry=True))
+
+
+@contextmanager
+def _open_market(folder: Path, terms: MarketSettings) -> Iterator[Marketplace]:
+    renderer = PageRenderer(folder / "templates")
+    if terms.kind == "mturk":
+        yield MTurk(Client(terms.url), renderer)
+        return
+    from turkscreen.api.rehearsing import make_sandbox
+
+    with make_sandbox(
+        folder, crowd=terms.crowd, speed=terms.speed, faults=terms.faults, seed=terms.seed
+    ) as sandbox:
+        if terms.crowd == "none":
+            log.info("Nobody is simulated. Take the tasks yourself at %s", sandbox.url)
+        yield MTurk(Client(sandbox.url, dummy_keys=True), renderer)
+
+
+def _insisting(call: Callable[[], Result]) -> Result:
+    """Sit out a brief spell of throttling or errors, but not a market that is not there."""
+    for attempt in range(1, _TRIES_AT_START):
+        try:
+            return call()
+        except Unreachable:
+            raise
+        except Unavailable:
+            time.sleep(attempt / 2)
+    return call()

@@ -1,0 +1,40 @@
+"""Writing tables that are safe to open in a spreadsheet."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from numbers import Number
+from pathlib import Path
+from typing import TextIO
+
+from turkscreen.citations.formulas import guard
+from turkscreen.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A stream for a CSV file that takes the place of `path` only once it is whole."""
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"Cannot write {path}: the file's name must end in .csv.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as stream:
+            yield stream
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write RFC 4180 CSV in which no text is a formula. Open `stream` with `newline=""`."""
+    csv.writer(stream).writerows(map(_cell, row) for row in chain([header], rows))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return guard(value)
+    return value if value is None or isinstance(value, Number) else guard(str(value))

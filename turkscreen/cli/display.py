@@ -1,0 +1,108 @@
+"""Showing a review's status in a terminal."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from turkscreen.api import Status
+from turkscreen.domain import format_money
+
+_BAR_WIDTH = 50
+_SECONDS_BETWEEN_LINES = 2
+
+
+def print_status(status: Status, *, clear: bool = False) -> None:
+    console = Console()
+    if clear:
+        console.clear()
+    notes = [Text(f"! {note}", "yellow") for note in status.attention]
+    console.print(Group(_overview(status), _criteria(status), *notes))
+
+
+@contextmanager
+def progress(stream: TextIO) -> Iterator[Callable[[Status], None]]:
+    """A function that shows a status: in place on a terminal, and otherwise as occasional lines."""
+    console = Console(file=stream)
+    live = Live(console=console, auto_refresh=False)
+    last_line, last_time = "", 0.0
+
+    def show(status: Status) -> None:
+        nonlocal last_line, last_time
+        if console.is_terminal:
+            live.start()
+            live.update(Group(_overview(status), _criteria(status)), refresh=True)
+            return
+        line = f"{_papers(status)}; {status.votes:,} votes; {_money(status)}"
+        due = time.monotonic() - last_time > _SECONDS_BETWEEN_LINES
+        if line != last_line and (due or status.daemon == "not running"):
+            print(line, file=stream, flush=True)
+            last_line, last_time = line, time.monotonic()
+
+    try:
+        yield show
+    finally:
+        live.stop()
+
+
+def _overview(status: Status) -> RenderableType:
+    workers = ", ".join(f"{count:,} {name}" for name, count in status.workers.items() if count)
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold")
+    for name, value in (
+        ("State", "finished" if status.finished else status.daemon),
+        ("Papers", _papers(status)),
+        ("Votes", f"{status.votes:,} accepted, of {status.answers:,} answers with tests"),
+        ("Workers", workers or "none yet"),
+        ("Tasks", f"{status.open_tasks:,} open"),
+        ("Money", _money(status)),
+    ):
+        grid.add_row(name, value)
+    if status.money.forecast:
+        grid.add_row("Forecast", f"${format_money(status.money.forecast)} at the rate so far")
+    title = Text(status.title, "bold")
+    if status.rehearsal:
+        title.append("  (rehearsal: no real votes or money)", "not bold yellow")
+    return Group(title, _bar(status), grid, Text())
+
+
+def _bar(status: Status) -> Text:
+    papers, bar, done = status.papers, Text(), 0
+    for count, mark, style in (
+        (papers.exclude, "#", "blue"),
+        (papers.include, "+", "green"),
+        (papers.expert, "?", "magenta"),
+        (papers.open, ".", "dim"),
+    ):
+        done += count
+        bar.append(mark * (round(_BAR_WIDTH * done / max(papers.total, 1)) - len(bar)), style)
+    return bar
+
+
+def _papers(status: Status) -> str:
+    papers = status.papers
+    return (
+        f"{papers.total:,} papers: {papers.exclude:,} excluded, {papers.include:,} included, "
+        f"{papers.expert:,} for experts, {papers.open:,} open"
+    )
+
+
+def _money(status: Status) -> str:
+    cash = status.money
+    spent, reserved, budget = map(format_money, (cash.spent, cash.reserved, cash.budget))
+    return f"${spent} spent and ${reserved} reserved of ${budget}"
+
+
+def _criteria(status: Status) -> RenderableType:
+    table = Table("Criterion", box=None, pad_edge=False)
+    for name in ("Applies to", "Crowd accuracy", "Excluded", "Gold yes/no"):
+        table.add_column(name, justify="right")
+    for c in status.criteria:
+        rates = ("-" if rate is None else f"{rate:.0%}" for rate in (c.power, c.accuracy))
+        table.add_row(Text(c.id), *rates, f"{c.excluded:,}", f"{c.gold_yes}/{c.gold_no}")
+    return table

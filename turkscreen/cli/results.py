@@ -1,0 +1,55 @@
+"""The commands that show and write out what a review holds."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from turkscreen.cli.group import FILE, current_review, main, say
+
+
+@main.command()
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--watch", is_flag=True, help="Keep showing it until the review is finished.")
+def status(as_json: bool, watch: bool) -> None:
+    """Show progress, money, criteria, workers and what needs attention."""
+    review = current_review()
+    while True:
+        now = review.status()
+        if as_json:
+            click.echo(json.dumps(now.as_json()))
+        else:
+            from turkscreen.cli.display import print_status
+
+            print_status(now, clear=watch)
+        if not watch or now.finished:
+            return
+        try:
+            time.sleep(2)
+        except KeyboardInterrupt:
+            return
+
+
+@main.command()
+@click.option("-o", "output", type=FILE, help="A .csv file; by default standard output.")
+@click.option(
+    "--what",
+    type=click.Choice(["decisions", "votes", "workers", "ledger"]),
+    default="decisions",
+    show_default=True,
+)
+def export(output: Path | None, what: str) -> None:
+    """Write the decisions, or the records behind them, as CSV."""
+    review = current_review()
+    if output:
+        review.export(output, what)
+    else:
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+        review.export(sys.stdout, what)
+    now = review.status()
+    if now.rehearsal:
+        say("This comes from a rehearsal. Its votes are not real, and it must not be reported.")
+    if now.papers.open and what == "decisions":
+        say(f"{now.papers.open:,} papers are still open.")

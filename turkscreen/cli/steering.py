@@ -1,0 +1,150 @@
+"""The commands that start, steer and end the screening."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from turkscreen.cli.group import (
+    FILE,
+    current_review,
+    interrupt_on_signals,
+    main,
+    review_folder,
+    say,
+)
+from turkscreen.domain import format_money
+
+if TYPE_CHECKING:
+    from turkscreen.api import Review, Status
+    from turkscreen.api.running import Commitment
+
+
+@main.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=FILE)
+def demo(folder: Path | None) -> None:
+    """Make up a small review and screen it to the end on the sandbox."""
+    from turkscreen.api import make_demo
+
+    review = make_demo(folder and review_folder() / folder, within=review_folder())
+    say(f"Made up a review in {review.folder}. Simulated workers screen it; nothing is spent.")
+    if _run(review, once=False, yes=False).finished:
+        review.export(review.folder / "decisions.csv")
+        say(f"The decisions are in {review.folder / 'decisions.csv'}.")
+
+
+@main.command()
+@click.option("--once", is_flag=True, help="Run a single tick.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before spending money.")
+def run(once: bool, yes: bool) -> None:
+    """Screen until no paper is open and everyone is paid."""
+    status = _run(current_review(), once=once, yes=yes)
+    if status.finished:
+        say("Finished. `turkscreen export -o decisions.csv` writes the decisions.")
+    elif not once:
+        say("Interrupted. Open tasks stay on offer. `turkscreen run` carries on; `stop` withdraws.")
+
+
+def _run(review: "Review", *, once: bool, yes: bool) -> "Status":
+    from turkscreen.cli.display import progress
+
+    def confirm(commitment: "Commitment") -> bool:
+        say(f"This can spend up to ${format_money(commitment.at_most)} on {commitment.address}.")
+        if commitment.archives_rehearsal:
+            say("The rehearsal's votes will be archived. Papers and gold stay.")
+        if yes:
+            return True
+        ours = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return click.confirm("Go on?", err=True)
+        except click.Abort:
+            return False
+        finally:
+            signal.signal(signal.SIGINT, ours)
+
+    interrupt = interrupt_on_signals()
+    with progress(sys.stderr) as show:
+        return review.run(once=once, confirm=confirm, on_progress=show, interrupt=interrupt)
+
+
+@main.command()
+def pause() -> None:
+    """Publish nothing more. Open tasks are still collected and paid."""
+    current_review().pause()
+    say("Paused. `turkscreen resume` lets it publish again.")
+
+
+@main.command()
+@click.option(
+    "--reopen", is_flag=True, help="Give the crowd back the papers handed over for lack of it."
+)
+def resume(reopen: bool) -> None:
+    """Publish again after a pause."""
+    review = current_review()
+    review.resume(reopen=reopen)
+    idle = review.status().daemon == "not running"
+    say("Resumed." + " No daemon is running; `turkscreen run` starts one." * idle)
+
+
+@main.command()
+def stop() -> None:
+    """Withdraw open tasks, pay for work under way, and end the daemon."""
+    review = current_review()
+    review.stop()
+    _say_what_remains(review)
+
+
+@main.command()
+def finish() -> None:
+    """Hand every open paper to the experts."""
+    review = current_review()
+    say(f"{review.finish():,} open papers were handed to the experts.")
+    _say_what_remains(review)
+
+
+def _say_what_remains(review: "Review") -> None:
+    status = review.status()
+    if status.daemon != "not running":
+        say("The daemon is withdrawing its tasks. It ends once the work under way is paid.")
+    elif status.open_tasks:
+        say(
+            f"Tasks are withdrawn, but {status.open_tasks} may still be submitted. "
+            "`turkscreen run` waits for them and pays, and publishes nothing new."
+        )
+    else:
+        say("No task is open.")
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(0, 65_535), default=9000, show_default=True)
+@click.option(
+    "--crowd",
+    default="paper",
+    show_default=True,
+    help="Who answers: paper (simulated), none, or a recording's folder.",
+)
+@click.option(
+    "--speed",
+    type=click.FloatRange(1, 1_000_000),
+    default=2000,
+    show_default=True,
+    help="How much faster than real time the crowd works.",
+)
+@click.option("--faults", type=click.FloatRange(0, 0.5), default=0, help="Share of calls to fail.")
+@click.option("--state", type=FILE, help="The sandbox's own file; by default sandbox.db.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the crowd and the faults.")
+def sandbox(
+    port: int, crowd: str, speed: float, faults: float, state: Path | None, seed: int
+) -> None:
+    """Serve the MTurk API on loopback, with a made-up crowd and pages for people."""
+    from turkscreen.api.rehearsing import make_sandbox
+
+    crowd = crowd if crowd in ("paper", "none") else str(Path(crowd).absolute())
+    interrupt = interrupt_on_signals()
+    with make_sandbox(
+        review_folder(), crowd=crowd, state=state, port=port, speed=speed, faults=faults, seed=seed
+    ) as server:
+        say(f"The sandbox is at {server.url}. Open it in a browser to take a HIT. Ctrl-C ends it.")
+        interrupt.wait()

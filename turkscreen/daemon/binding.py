@@ -1,0 +1,76 @@
+"""Tying a review to one market at a time, so that rehearsal never mixes with the real thing."""
+
+import logging
+import time
+import uuid
+from dataclasses import asdict
+
+from turkscreen.errors import InputError
+from turkscreen.markets.protocol import Identity, Marketplace
+from turkscreen.store import money, tasks
+from turkscreen.store.database import Store
+
+log = logging.getLogger(__name__)
+
+_CROWD_TABLES = ("ledger", "submissions", "tasks", "workers", "holds", "decisions", "decision_log")
+
+
+def check_address(store: Store, address: str) -> None:
+    """Refuse, before anything is contacted, to leave a market where work is open or owed."""
+    bound = store.get("market")
+    if bound and bound["address"] != address:
+        _require_nothing_open(store, bound["address"])
+
+
+def check_identity(store: Store, address: str, identity: Identity) -> bool:
+    """Refuse a change that would mix votes. Returns whether a rehearsal must be archived first."""
+    bound = store.get("market")
+    if not bound or bound == _describe(address, identity):
+        return False
+    if not store.value("SELECT 1 FROM tasks"):
+        return False
+    # When a stand-in has lost its state, its open tasks are gone with it.
+    if not (bound["rehearsal"] and identity.rehearsal):
+        _require_nothing_open(store, bound["address"])
+    if identity.rehearsal and not bound["rehearsal"]:
+        raise InputError(
+            f"This review holds real work from {bound['address']}, and {address} is a rehearsal. "
+            "Nothing was changed. Put [marketplace] back, or rehearse in a new review folder."
+        )
+    return bool(bound["rehearsal"])
+
+
+def bind(store: Store, market: Marketplace, address: str, identity: Identity) -> None:
+    if check_identity(store, address, identity):
+        _archive_rehearsal(store)
+    description = _describe(address, identity)
+    with store.transaction():
+        if store.get("market") != description:
+            store.put("market", description)
+            store.put("review_key", store.get("review_key") or uuid.uuid4().hex[:16])
+    slot = f"handle {address} {identity.instance}"
+    store.put(slot, market.prepare(store.get("review_key"), store.get(slot)))
+
+
+def _describe(address: str, identity: Identity) -> dict[str, object]:
+    return {"address": address, **asdict(identity)}
+
+
+def _require_nothing_open(store: Store, address: str) -> None:
+    if tasks.live_tasks(store) or money.count_unsettled(store):
+        raise InputError(
+            f"The marketplace cannot change while tasks are open or unpaid on {address}. Nothing "
+            "was changed. Put [marketplace] back as it was, run `turkscreen stop`, then change it."
+        )
+
+
+def _archive_rehearsal(store: Store) -> None:
+    name = f"rehearsal-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}.db"
+    store.copy_to(store.path.with_name(name))
+    with store.transaction():
+        for table in _CROWD_TABLES:
+            store.execute(f"DELETE FROM {table}")
+        store.execute("DELETE FROM meta WHERE key NOT IN ('columns', 'revision', 'mode')")
+        store.execute("UPDATE gold SET was_example = 0")
+        store.revise()
+    log.info("The rehearsal was moved to %s. Papers and gold stay.", name)

@@ -1,0 +1,147 @@
+"""Publishing: commit the next minimal batch within the budget, then offer it."""
+
+from random import Random
+
+from turkscreen.daemon.errands import Errands
+from turkscreen.daemon.pages import make_packer, task_page
+from turkscreen.domain import Handover, format_money
+from turkscreen.engine.dispatch import Dispatcher, OpenTask
+from turkscreen.engine.packing import Task
+from turkscreen.markets.protocol import Marketplace, NotFound, Offer, OutOfFunds, Refused
+from turkscreen.store import control, money, tasks
+from turkscreen.store.papers import mark_examples
+from turkscreen.store.replay import Replay
+from turkscreen.store.tasks import Price, StoredTask
+
+_REFUSALS_IN_A_ROW = 12
+_FAILED_ENTRIES_IN_A_ROW = 60
+_TICKS_BEFORE_TRYING_FUNDS_AGAIN = 30
+
+
+class Publisher:
+    def __init__(self, replay: Replay, market: Marketplace, origin: str) -> None:
+        self._replay = replay
+        self._store = replay.store
+        self._terms = replay.settings.marketplace
+        self._market = market
+        self._origin = origin
+        self._never_sent: set[str] = set()
+        self._refusals: list[str] = []
+        self._ticks_without_funds = 0
+        self.dispatcher = Dispatcher(
+            replay.screening,
+            make_packer(replay, Random(f"{self._terms.seed} {len(replay.screening.log)}")),
+            self._terms,
+            price=lambda task: sum(self._price(task)),
+            fits=lambda task: market.fits(task_page(replay, task.questions, entry=task.entry)),
+            workers=replay.workers_by_recency,
+            quiet=self._store.get("quiet_ticks", 0),
+        )
+
+    def _price(self, task: Task) -> Price:
+        reward = self._terms.reward(len(task.questions))
+        bonus = 0 if task.entry else self._terms.bonus_cents
+        return Price(reward, self._market.fee(reward, task.slots), bonus, self._market.fee(bonus))
+
+    def _task(self, stored: StoredTask) -> Task:
+        questions = tuple(self._replay.questions(stored.papers, stored.criteria))
+        return Task(questions, stored.entry, stored.slots, tuple(stored.avoid), tuple(stored.only))
+
+    def obstacle(self) -> str:
+        """Why nothing more should be bought until the lead has looked, if anything."""
+        if self._replay.gold_plan.shortfall:
+            return self._replay.gold_plan.cure()
+        if len(self._refusals) >= _REFUSALS_IN_A_ROW:
+            return (
+                f"The marketplace refused {len(self._refusals)} tasks in a row: "
+                f"{self._refusals[-1]} Check the templates, the gold and [marketplace], then "
+                "`turkscreen run`."
+            )
+        if (failed := tasks.failed_entries_in_a_row(self._store)) >= _FAILED_ENTRIES_IN_A_ROW:
+            return (
+                f"{failed} workers in a row failed the entry test. Check the gold and the wording "
+                "of the criteria, or lower strategy.tests. Then `turkscreen resume` and `run`."
+            )
+        return ""
+
+    def plan(self, balance: int | None) -> str:
+        """Commit the next batch. Call inside a transaction. Returns what is lacking, if money."""
+        store, replay = self._store, self._replay
+        live = tasks.live_tasks(store)
+        left = replay.settings.budget_cents - money.committed(store)
+        self._ticks_without_funds = max(0, self._ticks_without_funds - 1)
+        funds = left if balance is None else balance
+        funds = 0 if self._ticks_without_funds else funds
+        offers = [
+            OpenTask(t.id, self._task(t), 0 if t.withdrawal else t.free, t.held) for t in live
+        ]
+        orders = self.dispatcher.orders(offers, min(left, funds))
+        if self.dispatcher.quiet != store.get("quiet_ticks"):
+            store.put("quiet_ticks", self.dispatcher.quiet)
+        tasks.mark_for_withdrawal(store, orders.withdraw)
+        width = len(replay.criteria)
+        if orders.unshowable:
+            control.hand_over(store, [q // width for q in orders.unshowable], Handover.UNSHOWABLE)
+        if orders.publish:
+            mark_examples(store, replay.gold_plan.examples)
+        for task in orders.publish:
+            papers = [question // width for question in task.questions]
+            criteria = [replay.criteria[question % width].id for question in task.questions]
+            key = tasks.plan_task(
+                store,
+                origin=self._origin,
+                entry=task.entry,
+                slots=task.slots,
+                price=self._price(task),
+                lifetime_hours=self._terms.lifetime_hours,
+                lists=(papers, criteria, task.avoid, task.only),
+            )
+            self._never_sent.add(key)
+        return self._shortage(orders.short_of, left) if orders.short_of else ""
+
+    def _shortage(self, needed: int, left: int) -> str:
+        ending = "or `turkscreen finish` to hand the open papers to the experts."
+        if needed > left:
+            return (
+                f"The budget has run out: the next task needs ${format_money(needed)} with fees, "
+                f"and ${format_money(left)} is left. Raise `budget` in review.toml and run again, "
+                f"{ending}"
+            )
+        return (
+            f"The marketplace account lacks the funds for the next task, ${format_money(needed)} "
+            f"with fees. Add funds and run again, {ending}"
+        )
+
+    def send(self, errands: Errands) -> None:
+        errands.each("publish a task", tasks.live_tasks(self._store, "planned"), self._send)
+
+    def _send(self, stored: StoredTask) -> None:
+        # A task sent before may be out there already, and request tokens are kept only a day.
+        in_doubt = stored.key not in self._never_sent
+        self._never_sent.discard(stored.key)
+        remote_id = self._market.find(stored.key) if in_doubt else None
+        task = self._task(stored)
+        if not remote_id and len(task.questions) == len(stored.papers):
+            remote_id = self._offer(stored, task)
+        state = "open" if remote_id else "cancelled"
+        tasks.update_task(self._store, stored.id, state=state, remote_id=remote_id)
+
+    def _offer(self, stored: StoredTask, task: Task) -> str | None:
+        page = task_page(self._replay, task.questions, entry=task.entry)
+        offer = Offer(
+            stored.key, page, stored.reward, self._terms, task.slots, task.avoid, task.only
+        )
+        try:
+            remote_id = self._market.publish(offer)
+        except NotFound:
+            raise  # our qualification, which the market may be slow to show
+        except OutOfFunds:
+            self._ticks_without_funds = _TICKS_BEFORE_TRYING_FUNDS_AGAIN
+            return None
+        except Refused as error:
+            self.dispatcher.split(task)
+            if task.entry or len(task.questions) > self._replay.settings.tasks.gold + 1:
+                self._refusals.append(str(error))
+            return None
+        self._refusals.clear()
+        return remote_id

@@ -1,0 +1,187 @@
+"""One tick: collect, judge, settle, decide, publish. Every step is safe to repeat."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from turkscreen.daemon.collect import Collector
+from turkscreen.daemon.errands import Errands, Patience
+from turkscreen.daemon.publish import Publisher
+from turkscreen.daemon.settle import Settler
+from turkscreen.domain import Handover, format_money
+from turkscreen.errors import InputError
+from turkscreen.markets.protocol import Identity, Marketplace
+from turkscreen.settings import Settings
+from turkscreen.store import control, money, tasks
+from turkscreen.store.control import Mode
+from turkscreen.store.database import Store
+from turkscreen.store.replay import Replay
+
+STOPPED = "Open tasks were withdrawn and all work is paid. `turkscreen run` carries on."
+
+
+@dataclass(frozen=True)
+class TickResult:
+    """How a tick left the review.
+
+    Attributes:
+        at_rest: no task is open, and nothing is owed that could be paid.
+        needs: what keeps the review from going on until the lead acts.
+    """
+
+    finished: bool
+    at_rest: bool
+    needs: str
+    problems: list[str]
+    outage: bool
+
+
+def require_budget(store: Store, settings: Settings) -> None:
+    if (committed := money.committed(store)) > settings.budget_cents:
+        raise InputError(
+            f"`budget` is ${format_money(settings.budget_cents)}, but ${format_money(committed)} "
+            "is already spent or promised to workers. Raise it to at least that in review.toml."
+        )
+
+
+class Daemon:
+    def __init__(
+        self,
+        store: Store,
+        market: Marketplace,
+        identity: Identity,
+        read_settings: Callable[[], Settings],
+        interrupted: threading.Event,
+    ) -> None:
+        self.settings = read_settings()
+        self.store = store
+        self._market = market
+        self._origin = identity.origin
+        self._read_settings = read_settings
+        self._interrupted = interrupted
+        patience = Patience(seconds=0) if identity.instance else Patience()
+        self._collector = Collector(store, market, self.settings.marketplace.address, patience)
+        self._settler = Settler(store, market, self.settings.marketplace.address, patience)
+        self._loaded: tuple[Replay, Publisher] | None = None
+        self._decided_on: object = None
+        self._first_tick = True
+        self._lacking = ""
+
+    def tick(self) -> TickResult:
+        errands = Errands(self._interrupted)
+        bad_settings = self._reread_settings()
+        self.collect(errands)
+        self.judge()
+        self.settle(errands)
+        self.decide()
+        needs = self.publish(errands, bad_settings)
+        self._first_tick = False
+        return self._conclude(errands, needs)
+
+    def _reread_settings(self) -> str:
+        """Follow edits to the settings. While they are wrong, keep the old and buy nothing."""
+        try:
+            settings = self._read_settings()
+            if settings == self.settings:
+                return ""
+            if settings.marketplace.address != self.settings.marketplace.address:
+                return "The marketplace in review.toml has changed. `turkscreen run` moves to it."
+            require_budget(self.store, settings)
+        except InputError as error:
+            return str(error)
+        self.settings, self._loaded, self._lacking = settings, None, ""
+        return ""
+
+    @contextmanager
+    def _review(self) -> Iterator[tuple[Replay, Publisher]]:
+        """A transaction, with the review in memory up to date with other commands' changes."""
+        try:
+            with self.store.transaction():
+                if not self._loaded or self._loaded[0].revision != self.store.revision:
+                    replay = Replay(self.store, self.settings)
+                    self._loaded = replay, Publisher(replay, self._market, self._origin)
+                    self._decided_on = None
+                    replay.judge()
+                yield self._loaded
+        except BaseException:
+            self._loaded = None
+            raise
+
+    def collect(self, errands: Errands) -> None:
+        self._collector.collect(errands, lost_too=self._first_tick)
+
+    def judge(self) -> None:
+        with self._review() as (replay, publisher):
+            for worker in replay.judge():
+                publisher.dispatcher.heard_from(worker)
+
+    def settle(self, errands: Errands) -> None:
+        self._settler.update_access(errands)
+        self._settler.pay(errands, self.settings.budget_cents, unknown_too=self._first_tick)
+
+    def decide(self) -> None:
+        with self._review() as (replay, _):
+            self._decide_if_news()
+            idle = tasks.hours_without_workers(self.store) >= self.settings.marketplace.idle_hours
+            if replay.any_open and (idle or control.mode(self.store) == Mode.FINISHING):
+                why = Handover.NO_WORKERS if idle else Handover.FINISHED
+                control.hand_over(self.store, replay.open_papers(), why)
+                tasks.renew_patience(self.store)
+                self._decide_if_news()
+
+    def _decide_if_news(self) -> None:
+        with self._review() as (replay, publisher):
+            news = (len(replay.screening.log), tasks.count_ended(self.store))
+            if news != self._decided_on:
+                replay.decide(publisher.dispatcher.set_aside())
+                self._decided_on = news
+
+    def publish(self, errands: Errands, bad_settings: str) -> str:
+        """Publish and withdraw. Returns what is needed from the lead before more can be bought."""
+        with self._review() as (replay, publisher):
+            mode = control.mode(self.store)
+            winding_down = mode in (Mode.STOPPING, Mode.FINISHING) or not replay.any_open
+            needs = "" if winding_down else bad_settings or publisher.obstacle()
+            if winding_down or (needs and not bad_settings):
+                tasks.mark_for_withdrawal(self.store)
+        if mode == Mode.PAUSED and not winding_down:
+            needs = control.PAUSED
+        elif not (winding_down or needs):
+            needs = self._plan(errands)
+        publisher.send(errands)
+        self._collector.withdraw(errands)
+        return needs
+
+    def _plan(self, errands: Errands) -> str:
+        if self._lacking and tasks.live_tasks(self.store):
+            return self._lacking
+        balances: list[int | None] = []
+        errands.each("read the balance", [self._market], lambda m: balances.append(m.balance()))
+        if not balances:
+            return ""
+        with self._review() as (_, publisher):
+            self._decide_if_news()
+            self._lacking = publisher.plan(balances[0])
+            if self._lacking:
+                # Untaken tasks hold money that may pay for what is needed more.
+                tasks.mark_for_withdrawal(self.store)
+        return self._lacking
+
+    def _conclude(self, errands: Errands, needs: str) -> TickResult:
+        store = self.store
+        with self._review() as (replay, _):
+            self._decide_if_news()
+            no_tasks, stuck = not tasks.live_tasks(store), self._settler.stuck()
+            paid = not money.count_unsettled(store)
+            at_rest = no_tasks and (paid or bool(stuck))
+            mode = control.mode(store)
+            if at_rest and mode in (Mode.STOPPING, Mode.FINISHING):
+                control.set_mode(store, Mode.RUNNING)
+                needs = STOPPED
+            finished = no_tasks and paid and not replay.any_open
+            needs = "" if finished else stuck or needs
+            problems = list(dict.fromkeys(errands.problems))[:5]
+            interval = self.settings.marketplace.poll_interval
+            control.beat(store, interval, problems=problems, outage=errands.outage, needs=needs)
+        return TickResult(finished, at_rest, needs, problems, errands.outage)

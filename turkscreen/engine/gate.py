@@ -1,0 +1,97 @@
+"""The gate: who may vote, judged from their answers to gold that they had not seen before."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from turkscreen.domain import Standing, Vote
+
+Check = tuple[int, int]
+"""The right `Vote` and the one given. A skipped question counts as unclear."""
+
+# A CUSUM test of "is now guessing" against "is right 85% of the time". It forgets a good past,
+# so a worker who passes the entry test and then stops trying is caught as fast as any other.
+_ON_WRONG = math.log(0.5 / 0.15)
+_ON_RIGHT = math.log(0.5 / 0.85)
+_ALARM = 3.5
+_RUSHED_TASKS = 2
+_UNCLEAR_ALARM = 5
+_RIGHT_FOR_TRUST = 14
+_RIGHT_PER_WRONG_FOR_TRUST = 12
+_EITHER = 0
+
+
+@dataclass(slots=True)
+class Record:
+    """One worker's history. `pinned` standings were set from outside, and the gate keeps them."""
+
+    standing: Standing = Standing.NEW
+    reason: str = ""
+    pinned: bool = False
+    seen: set[int] = field(default_factory=set)
+    right: int = 0
+    wrong: int = 0
+    unclear: int = 0
+    rushed: int = 0
+    evasion: int = 0
+    # Indexed by the right vote, so that always giving one answer shows quickly; 0 is for both.
+    suspicion: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
+
+
+def judge(record: Record, checks: Sequence[Check], *, entry: bool, rushed: bool) -> None:
+    """Add one submission to `record`, and move the worker's standing if it calls for that."""
+    alarm = _tally(record, checks)
+    record.rushed += rushed
+    if record.pinned:
+        return
+    if record.standing == Standing.NEW and entry:
+        record.reason = _entry_fault(checks, rushed)
+        record.standing = Standing.FAILED if record.reason else Standing.ADMITTED
+    elif record.standing.counts:
+        record.reason = _work_fault(record, alarm)
+        record.standing = Standing.BARRED if record.reason else _tier(record)
+
+
+def _tally(record: Record, checks: Sequence[Check]) -> bool:
+    alarm = False
+    suspicion = record.suspicion
+    for truth, given in checks:
+        if given == Vote.UNCLEAR:
+            record.unclear += 1
+            record.evasion += 1
+            continue
+        right = given == truth
+        record.right += right
+        record.wrong += not right
+        record.evasion = max(0, record.evasion - 1)
+        for side in (_EITHER, truth):
+            suspicion[side] = max(0.0, suspicion[side] + (_ON_RIGHT if right else _ON_WRONG))
+            alarm |= suspicion[side] > _ALARM
+    return alarm
+
+
+def _entry_fault(checks: Sequence[Check], rushed: bool) -> str:
+    if rushed:
+        return "answered the entry test faster than anyone can read"
+    if any(given == -truth for truth, given in checks):
+        return "gave a wrong answer in the entry test"
+    right = [truth for truth, given in checks if given == truth]
+    if checks and (2 * len(right) <= len(checks) or set(right) != {truth for truth, _ in checks}):
+        return "left too much of the entry test unclear"
+    return ""
+
+
+def _work_fault(record: Record, alarm: bool) -> str:
+    if alarm:
+        return "failed hidden gold"
+    if record.rushed >= _RUSHED_TASKS:
+        return "answered faster than anyone can read"
+    if record.evasion >= _UNCLEAR_ALARM:
+        return "left most gold unclear"
+    return ""
+
+
+def _tier(record: Record) -> Standing:
+    proven = record.right >= max(_RIGHT_FOR_TRUST, _RIGHT_PER_WRONG_FOR_TRUST * record.wrong)
+    spotless = not (any(record.suspicion) or record.rushed or record.evasion)
+    return Standing.TRUSTED if proven and spotless else Standing.ADMITTED

@@ -1,0 +1,129 @@
+"""The seam to a marketplace. Every call is safe to repeat after a crash or a lost reply."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from turkscreen.domain import Answer, TaskPage
+from turkscreen.errors import TurkscreenError
+from turkscreen.settings import MarketSettings
+
+
+class MarketError(TurkscreenError):
+    """The market did not do what was asked."""
+
+
+class Unavailable(MarketError):
+    """No usable reply came, so the call may or may not have taken effect. Try again later."""
+
+
+class Unreachable(Unavailable):
+    """Nothing answers at the market's address."""
+
+
+class Denied(MarketError):
+    """The market does not accept our credentials, or is not the market that it was."""
+
+
+class OutOfFunds(MarketError):
+    """The account cannot pay for this. Nothing was done."""
+
+
+class Refused(MarketError):
+    """The market will not take this request as it stands. Nothing was done."""
+
+
+class NotFound(Refused):
+    """The market does not know the thing named: not yet, or no longer."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Which market this is.
+
+    Attributes:
+        origin: the name stored with each vote and payment.
+        instance: tells one stand-in from another at the same address.
+    """
+
+    origin: str
+    rehearsal: bool
+    instance: str = ""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A page on offer. Workers are named by the numbers given to `set_access`."""
+
+    key: str
+    page: TaskPage
+    reward: int
+    terms: MarketSettings
+    slots: int = 1
+    avoid: tuple[int, ...] = ()
+    only: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One worker's reply to a task. Times are seconds since the epoch, by the market's clock."""
+
+    id: str
+    worker: str
+    started: float | None
+    submitted: float | None
+    answers: list[Answer | None]
+    raw: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a task stands.
+
+    Attributes:
+        free, held: slots on offer, and slots that workers are on now.
+        over: no more work can be submitted.
+        complete: `submissions` holds all the work that the market says was submitted.
+    """
+
+    free: int
+    held: int
+    over: bool
+    complete: bool
+    submissions: list[Submission]
+
+
+class Marketplace(Protocol):
+    def connect(self) -> Identity:
+        """Find out who answers, changing nothing."""
+
+    def prepare(self, review_key: str, handle: str | None) -> str:
+        """Set up what a review needs, and return a handle to pass next time."""
+
+    def balance(self) -> int | None:
+        """Cents that the account can still commit, if the market says."""
+
+    def fee(self, amount: int, slots: int = 1) -> int:
+        """The fee on one payment of `amount` cents, for a task with this many slots."""
+
+    def fits(self, page: TaskPage) -> bool: ...
+
+    def find(self, key: str) -> str | None:
+        """The task published under `key`, open or closed."""
+
+    def publish(self, offer: Offer) -> str:
+        """Offer a task and return its ID. Repeated at once, it returns the same ID."""
+
+    def progress(self, task: str, questions: int, known: int) -> Progress:
+        """Submissions may be left out while there are no more than the `known` number."""
+
+    def withdraw(self, task: str) -> None:
+        """Take a task off offer. Workers who hold it can still submit."""
+
+    def settle(self, submission: str, approve: bool) -> bool:
+        """Approve or reject, and return whether the work ended up paid."""
+
+    def pay_bonus(self, submission: str, worker: str, amount: int) -> None:
+        """Pay at most one bonus for a submission, however often this is called."""
+
+    def set_access(self, worker: str, number: int) -> None:
+        """Admit a worker to work tasks under `number`, or with 0 shut them out of everything."""

@@ -1,0 +1,187 @@
+"""Where a review stands, read from what is stored. It stays quick at any size."""
+
+import time
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from turkscreen.domain import Answer, Decision, Standing, format_money
+from turkscreen.settings import Settings
+from turkscreen.store import control, money
+from turkscreen.store.control import Mode
+from turkscreen.store.database import Store
+from turkscreen.store.gold_plan import plan_gold
+from turkscreen.store.papers import count_papers, load_gold
+
+_SILENT_SECONDS = 180
+_DECIDED_BEFORE_FORECAST = 50
+
+
+@dataclass(frozen=True)
+class PaperCounts:
+    total: int
+    open: int
+    include: int
+    exclude: int
+    expert: int
+
+
+@dataclass(frozen=True)
+class Money:
+    """Cents. `forecast` is the final cost if open papers cost what decided ones did."""
+
+    spent: int
+    reserved: int
+    budget: int
+    forecast: int | None
+
+
+@dataclass(frozen=True)
+class CriterionStatus:
+    id: str
+    power: float | None
+    accuracy: float | None
+    excluded: int
+    gold_yes: int
+    gold_no: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """`daemon` is "not running", "running", "paused", "stopping", "stalled" or "waiting"."""
+
+    title: str
+    finished: bool
+    daemon: str
+    rehearsal: bool
+    papers: PaperCounts
+    votes: int
+    answers: int
+    open_tasks: int
+    money: Money
+    criteria: list[CriterionStatus]
+    workers: dict[str, int]
+    attention: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain values, with money in major units."""
+        amounts = {k: None if v is None else v / 100 for k, v in asdict(self.money).items()}
+        return asdict(self) | {"money": amounts}
+
+
+def read_status(store: Store, settings: Settings) -> Status:
+    running = control.is_running(store.path)
+    with store.transaction(write=False):
+        summary = store.get("summary", {})
+        papers = _count_decisions(store)
+        open_tasks = store.value("SELECT count(*) FROM tasks WHERE state IN ('planned', 'open')")
+        outstanding = bool(open_tasks or money.count_unsettled(store))
+        finished = papers.total > 0 and not papers.open and not outstanding
+        daemon, attention = _daemon_state(store, running, finished, outstanding)
+        standings = dict(store.rows("SELECT standing, count(*) FROM workers GROUP BY 1"))
+        cash = _money(store, settings, papers)
+        return Status(
+            title=settings.title,
+            finished=finished,
+            daemon=daemon,
+            rehearsal=store.get("market", {}).get("rehearsal", False),
+            papers=papers,
+            votes=summary.get("votes", 0),
+            answers=summary.get("answers", 0),
+            open_tasks=open_tasks,
+            money=cash,
+            criteria=_criteria(store, settings, summary),
+            workers={standing.value: standings.get(standing, 0) for standing in Standing},
+            attention=list(dict.fromkeys(_attention(store, settings, papers, cash) + attention)),
+        )
+
+
+def _count_decisions(store: Store) -> PaperCounts:
+    counts = dict(store.rows("SELECT decision, count(*) FROM decisions GROUP BY 1"))
+    total = count_papers(store)
+    counts["open"] = total - sum(counts.values())
+    return PaperCounts(total, **{d.label: counts.get(d.label, 0) for d in Decision})
+
+
+def _money(store: Store, settings: Settings, papers: PaperCounts) -> Money:
+    spent, decided = money.spent(store), papers.total - papers.open
+    can_tell = spent and papers.open and decided >= max(_DECIDED_BEFORE_FORECAST, papers.total / 5)
+    forecast = round(spent * papers.total / decided) if can_tell else None
+    return Money(spent, money.reserved(store), settings.budget_cents, forecast)
+
+
+def _criteria(store: Store, settings: Settings, summary: dict[str, Any]) -> list[CriterionStatus]:
+    rows = store.rows("SELECT criterion, answer, count(*) FROM gold GROUP BY 1, 2")
+    gold = {(criterion, answer): count for criterion, answer, count in rows}
+    excluded = dict(
+        store.rows("SELECT reason, count(*) FROM decisions WHERE decision = 'exclude' GROUP BY 1")
+    )
+    estimates = summary["criteria"] if summary.get("votes") else {}
+    return [
+        CriterionStatus(
+            id=criterion.id,
+            power=estimates.get(criterion.id, {}).get("power"),
+            accuracy=estimates.get(criterion.id, {}).get("accuracy"),
+            excluded=excluded.get(criterion.id, 0),
+            gold_yes=gold.get((criterion.id, Answer.YES), 0),
+            gold_no=gold.get((criterion.id, Answer.NO), 0),
+        )
+        for criterion in settings.criteria
+    ]
+
+
+def _daemon_state(
+    store: Store, running: bool, finished: bool, outstanding: bool
+) -> tuple[str, list[str]]:
+    pulse, mode = store.get("pulse", {}), control.mode(store)
+    needs = [pulse["needs"]] if pulse.get("needs") and not finished else []
+    if mode == Mode.PAUSED and not finished:
+        needs.append(control.PAUSED)
+    if not running:
+        if outstanding:
+            needs.append(
+                "The daemon is not running, and tasks are open or unpaid. `turkscreen run` "
+                "collects and pays them."
+            )
+        elif not finished and not needs:
+            needs.append("The daemon is not running. `turkscreen run` starts it.")
+        return "not running", needs
+    silent = time.time() - pulse.get("at", time.time())
+    if silent > _SILENT_SECONDS + 3 * pulse.get("interval", 0):
+        return "stalled", [f"The daemon has not finished a tick for {silent / 60:.0f} minutes."]
+    if pulse.get("problems"):
+        return "stalled" if pulse["outage"] else "running", needs + pulse["problems"]
+    if mode != Mode.RUNNING:
+        return "paused" if mode == Mode.PAUSED else "stopping", needs
+    return "waiting" if needs else "running", needs
+
+
+def _attention(store: Store, settings: Settings, papers: PaperCounts, cash: Money) -> list[str]:
+    if not papers.total:
+        return ["There are no papers yet. Add them with `turkscreen import FILE`."]
+    notes = []
+    gold = plan_gold(load_gold(store), settings.criterion_list)
+    exhausted = store.get("summary", {}).get("gold_exhausted")
+    if papers.open and gold.shortfall:
+        notes.append(gold.cure())
+    elif papers.open and exhausted:
+        notes.append(
+            f"Gold is running low: some workers have seen all of it for {', '.join(exhausted)}, "
+            "and are now checked only against each other. Add more with `turkscreen gold FILE`."
+        )
+    if cash.forecast and cash.forecast > cash.budget:
+        notes.append(
+            f"At the rate so far the review will cost ${format_money(cash.forecast)}, which is "
+            "over the budget."
+        )
+    if unknown := money.count_unknown(store):
+        notes.append(
+            f"{unknown} task(s) or payment(s) vanished from the marketplace before their outcome "
+            "was known. Their cost stays reserved. Compare the account's history with "
+            "`turkscreen export --what ledger`."
+        )
+    if owed := money.wrongly_rejected(store):
+        notes.append(
+            f"${format_money(sum(cost for _, cost in owed))} is owed for rejected work by workers "
+            "who have since been readmitted. `turkscreen run` pays it once the budget allows."
+        )
+    return notes

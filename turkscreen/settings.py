@@ -1,0 +1,221 @@
+"""What `review.toml` may say, with its defaults and limits."""
+
+import difflib
+import math
+import tomllib
+import zlib
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from turkscreen.domain import Criterion
+from turkscreen.errors import InputError
+
+MAX_CRITERIA = 50
+AMAZON_ENDPOINTS = {
+    "production": "https://mturk-requester.us-east-1.amazonaws.com",
+    "sandbox": "https://mturk-requester-sandbox.us-east-1.amazonaws.com",
+}
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+
+_any_case = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Money = Annotated[Decimal, Field(ge=0, le=10_000_000, decimal_places=2)]
+Country = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2}$", to_upper=True)]
+
+
+class Table(BaseModel):
+    """A table of settings that refuses keys it does not know."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        str_strip_whitespace=True,
+        defer_build=True,
+    )
+
+
+class CriterionSettings(Table):
+    id: str = Field(pattern=r"^[\w-]+$", max_length=40)
+    question: str = Field(min_length=1, max_length=500)
+    exclude_on: Annotated[Literal["yes", "no"], _any_case] = "no"
+    guidance: str = Field(default="", max_length=2000)
+
+
+class StrategySettings(Table):
+    name: Annotated[Literal["sm"], _any_case] = "sm"
+    tests: int = Field(default=10, ge=2, le=20)
+    votes: int = Field(default=3, ge=1, le=15)
+    min_votes_to_exclude: int = Field(default=2, ge=1, le=15)
+    baseline_papers: int = Field(default=50, ge=1)
+    exclude_threshold: float = Field(default=0.99, gt=0.5, lt=1)
+    include_threshold: float = Field(default=0.99, gt=0.5, lt=1)
+    stop_threshold: float = Field(default=100, ge=1)
+    max_attempts: int = Field(default=15, ge=1, le=50)
+    max_unclear: int = Field(default=3, ge=1, le=50)
+
+    @model_validator(mode="after")
+    def _attempts_suffice(self) -> Self:
+        if self.max_attempts < max(self.votes, self.min_votes_to_exclude):
+            raise ValueError("max_attempts must be at least votes and min_votes_to_exclude")
+        return self
+
+
+class TaskSettings(Table):
+    size: int = Field(default=20, ge=2, le=100)
+    gold: int = Field(default=2, ge=0, le=50)
+    min_seconds_per_answer: float = Field(default=1.0, ge=0, le=600)
+
+    @model_validator(mode="after")
+    def _room_for_work(self) -> Self:
+        if self.gold >= self.size:
+            raise ValueError("gold must be less than size, or a task would hold no work")
+        return self
+
+
+class MarketSettings(Table):
+    kind: Annotated[Literal["sandbox", "mturk"], _any_case] = "sandbox"
+    endpoint: str = ""
+    reward_per_answer: Decimal = Field(default=Decimal("0.10"), gt=0, le=100)
+    min_reward: Money | None = None
+    bonus: Money = Decimal(0)
+    reject_failed: bool = False
+    poll_seconds: float | None = Field(default=None, ge=0.001, le=86_400)
+    open_tasks: int = Field(default=10, ge=1, le=1000)
+    workers: int = Field(default=5, ge=1, le=1000)
+    lifetime_hours: float = Field(default=12, ge=30 / 3600, le=8760)
+    minutes_per_task: float = Field(default=60, ge=0.5, le=525_600)
+    idle_hours: float = Field(default=72, gt=0)
+    min_approval_rate: int = Field(default=90, ge=0, le=100)
+    countries: list[Country] = Field(default=[], max_length=30)
+    crowd: str = Field(default="paper", min_length=1)
+    speed: float = Field(default=2000, ge=1, le=1_000_000)
+    faults: float = Field(default=0, ge=0, le=0.5)
+    seed: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _endpoint_is_named(self) -> Self:
+        if self.kind != "mturk":
+            return self
+        address = urlsplit(self.url)
+        if not address.hostname or address.scheme not in ("http", "https") or address.port == 0:
+            raise ValueError('kind = "mturk" needs endpoint = "sandbox", "production" or a URL')
+        if address.username:
+            raise ValueError("endpoint must hold no credentials; they come from the environment")
+        if address.scheme == "http" and address.hostname not in LOOPBACK_HOSTS:
+            raise ValueError("an endpoint on another machine must start with https://")
+        return self
+
+    @property
+    def url(self) -> str:
+        return AMAZON_ENDPOINTS.get(self.endpoint.lower(), self.endpoint).rstrip("/")
+
+    @property
+    def address(self) -> str:
+        return "the built-in sandbox" if self.kind == "sandbox" else self.url
+
+    @property
+    def poll_interval(self) -> float:
+        return self.poll_seconds or (0.05 if self.kind == "sandbox" else 30)
+
+    def reward(self, answers: int) -> int:
+        """Cents for a task. A tiny one still pays for the time spent on its instructions."""
+        floor = 5 * self.reward_per_answer if self.min_reward is None else self.min_reward
+        return math.ceil(100 * max(answers * self.reward_per_answer, floor))
+
+    @property
+    def bonus_cents(self) -> int:
+        return int(self.bonus * 100)
+
+
+class Settings(Table):
+    title: str = Field(min_length=1, max_length=300)
+    budget: Money
+    criteria: list[CriterionSettings] = Field(min_length=1, max_length=MAX_CRITERIA)
+    strategy: StrategySettings = Field(default_factory=StrategySettings)
+    tasks: TaskSettings = Field(default_factory=TaskSettings)
+    marketplace: MarketSettings = Field(default_factory=MarketSettings)
+
+    @field_validator("criteria")
+    @classmethod
+    def _criteria_differ(cls, criteria: list[CriterionSettings]) -> list[CriterionSettings]:
+        for part in ("id", "question"):
+            texts = [getattr(criterion, part).lower() for criterion in criteria]
+            if twice := next((text for text in texts if texts.count(text) > 1), None):
+                raise ValueError(f"two criteria have the {part} {twice!r}; give each its own")
+        return criteria
+
+    @property
+    def budget_cents(self) -> int:
+        return int(self.budget * 100)
+
+    @property
+    def criterion_list(self) -> list[Criterion]:
+        return [Criterion(c.id, c.question, c.exclude_on, c.guidance) for c in self.criteria]
+
+    @property
+    def rules_checksum(self) -> int:
+        """Changes whenever the same answers could lead to other decisions."""
+        sides = [(c.id, c.exclude_on) for c in self.criteria]
+        rules = (sides, self.strategy.model_dump(), self.tasks.min_seconds_per_answer)
+        return zlib.crc32(repr(rules).encode())
+
+
+TableT = TypeVar("TableT", bound=Table)
+
+
+def parse_toml(text: str, source: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text, parse_float=Decimal)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{source} is not valid TOML: {error}. Text needs straight double quotes, and "
+            "numbers a decimal point and no currency sign."
+        ) from None
+
+
+def validate(model: type[TableT], values: Mapping[str, Any], source: str) -> TableT:
+    """Build `model`, or raise one error that lists every wrong setting with its cure."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = [_explain(model, problem) for problem in error.errors()]
+        raise InputError(f"{source}: " + f"\n{source}: ".join(problems)) from None
+
+
+def setting_names(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
+    for name, field in model.model_fields.items():
+        inner = getattr(field.annotation, "__args__", [field.annotation])[0]
+        yield prefix + name
+        if isinstance(inner, type) and issubclass(inner, BaseModel):
+            yield from setting_names(inner, f"{prefix}{name}.")
+
+
+def _explain(model: type[Table], problem: Mapping[str, Any]) -> str:
+    path = problem["loc"]
+    place = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in path).lstrip(".")
+    if problem["type"] == "missing":
+        return f"`{place}` is missing. Add it."
+    if problem["type"] == "extra_forbidden":
+        typed = ".".join(part for part in path if isinstance(part, str)).lower()
+        names = list(setting_names(model))
+        misplaced = [name for name in names if name.split(".")[-1] == typed.split(".")[-1]]
+        nearest = difflib.get_close_matches(typed, misplaced or names, n=1, cutoff=0)[0]
+        return f"`{place}` is not a setting. Did you mean `{nearest}`?"
+    if problem["type"] == "value_error":
+        return f"in `{place}`, {problem['ctx']['error']}."
+    if problem["type"] == "string_pattern_mismatch" and path[-1] == "id":
+        return f"`{place}` may hold only letters, digits, - and _."
+    return f"`{place}` is {str(problem['input'])[:60]!r}. {problem['msg']}."

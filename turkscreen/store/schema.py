@@ -1,0 +1,135 @@
+"""The format of `review.db`. Migrations are recorded by name: never change a released one."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("turkscreen")
+
+_FORMAT_1 = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- Numbered from 0 without gaps, so that a paper's number is its row in the engine's arrays.
+CREATE TABLE papers (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    lottery REAL NOT NULL,
+    has_abstract INTEGER NOT NULL,
+    source TEXT NOT NULL,
+    title TEXT NOT NULL,
+    abstract TEXT NOT NULL,
+    fields TEXT NOT NULL
+);
+CREATE INDEX papers_by_lottery ON papers (lottery, has_abstract);
+
+CREATE TABLE gold (
+    paper INTEGER NOT NULL REFERENCES papers,
+    criterion TEXT NOT NULL,
+    answer TEXT NOT NULL CHECK (answer IN ('yes', 'no')),
+    explanation TEXT NOT NULL,
+    was_example INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (paper, criterion)
+);
+
+CREATE TABLE workers (
+    id INTEGER PRIMARY KEY,
+    market TEXT NOT NULL,
+    name TEXT NOT NULL,
+    standing TEXT NOT NULL DEFAULT 'new',
+    reason TEXT NOT NULL DEFAULT '',
+    pinned INTEGER NOT NULL DEFAULT 0,
+    gold_right INTEGER NOT NULL DEFAULT 0,
+    gold_wrong INTEGER NOT NULL DEFAULT 0,
+    gold_unclear INTEGER NOT NULL DEFAULT 0,
+    access INTEGER,  -- as last confirmed by the market
+    UNIQUE (market, name)
+);
+
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    origin TEXT NOT NULL,
+    created REAL NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('planned', 'open', 'closed', 'cancelled', 'lost')),
+    entry INTEGER NOT NULL,
+    slots INTEGER NOT NULL,
+    submitted INTEGER NOT NULL DEFAULT 0,
+    free INTEGER NOT NULL,
+    held INTEGER NOT NULL DEFAULT 0,
+    reward INTEGER NOT NULL,
+    reward_fee INTEGER NOT NULL,
+    bonus INTEGER NOT NULL,
+    bonus_fee INTEGER NOT NULL,
+    lifetime_hours REAL NOT NULL,
+    withdrawal TEXT CHECK (withdrawal IN ('due', 'done')),
+    doubts INTEGER NOT NULL DEFAULT 0,
+    doubted_since REAL,
+    remote_id TEXT,
+    papers TEXT NOT NULL,  -- JSON, in page order
+    criteria TEXT NOT NULL,  -- JSON, likewise
+    avoid TEXT NOT NULL,
+    only TEXT NOT NULL
+);
+CREATE INDEX tasks_by_state ON tasks (state, submitted);
+
+CREATE TABLE submissions (
+    id INTEGER PRIMARY KEY,
+    task INTEGER NOT NULL REFERENCES tasks,
+    worker INTEGER NOT NULL REFERENCES workers,
+    remote_id TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    started REAL,
+    submitted REAL,
+    answers TEXT NOT NULL,  -- a letter a question: y, n, u, or - for none
+    reward TEXT NOT NULL DEFAULT 'new'
+        CHECK (reward IN ('new', 'due', 'rejecting', 'paid', 'rejected', 'unknown')),
+    bonus TEXT NOT NULL DEFAULT 'new' CHECK (bonus IN ('new', 'none', 'due', 'paid', 'unknown')),
+    raw TEXT NOT NULL,
+    UNIQUE (task, remote_id, worker)
+);
+CREATE INDEX submissions_by_reward ON submissions (reward);
+CREATE INDEX submissions_by_bonus ON submissions (bonus);
+
+CREATE TABLE ledger (
+    id INTEGER PRIMARY KEY,
+    at REAL NOT NULL,
+    origin TEXT NOT NULL,
+    submission INTEGER NOT NULL REFERENCES submissions,
+    kind TEXT NOT NULL CHECK (kind IN ('reward', 'bonus')),
+    amount INTEGER NOT NULL,
+    fee INTEGER NOT NULL,
+    UNIQUE (submission, kind)
+);
+
+-- What keeps a paper from the crowd, apart from a missing abstract.
+CREATE TABLE holds (
+    paper INTEGER PRIMARY KEY REFERENCES papers,
+    fruitless INTEGER NOT NULL DEFAULT 0,
+    handover INTEGER NOT NULL DEFAULT 0
+);
+
+-- A paper with no row is open.
+CREATE TABLE decisions (
+    paper INTEGER PRIMARY KEY REFERENCES papers,
+    decision TEXT NOT NULL CHECK (decision IN ('include', 'exclude', 'expert')),
+    reason TEXT NOT NULL,
+    p_exclude REAL,
+    decided_by TEXT NOT NULL,
+    basis INTEGER NOT NULL
+);
+CREATE INDEX decisions_by_kind ON decisions (decision);
+
+CREATE TABLE decision_log (
+    id INTEGER PRIMARY KEY,
+    at REAL NOT NULL,
+    paper INTEGER NOT NULL REFERENCES papers,
+    decision TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    p_exclude REAL,
+    decided_by TEXT NOT NULL,
+    evidence TEXT NOT NULL  -- JSON: the votes and gold it rested on, and the estimates then
+)
+"""
+
+
+@migrations()
+def format_1(db: Database) -> None:
+    db.executescript(_FORMAT_1)

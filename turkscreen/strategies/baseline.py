@@ -1,0 +1,32 @@
+"""The baseline run: the same number of votes on every criterion of a few random papers."""
+
+import numpy as np
+
+from turkscreen.strategies.protocol import Evidence, Ints
+
+ENOUGH = 0.8
+"""The share of baseline votes after which a slow worker no longer holds up the rest."""
+
+
+def top_up(evidence: Evidence, papers: Ints, votes: int) -> Ints:
+    """(papers, criteria) votes to ask for, so that each question comes to `votes`."""
+    short = np.minimum(votes - evidence.outs[papers] - evidence.ins[papers], evidence.room[papers])
+    return np.asarray(np.maximum(short - evidence.pending[papers], 0))
+
+
+def as_requests(papers: Ints, wanted: Ints) -> Ints:
+    """Questions for (papers, criteria) `wanted` votes, every first vote before any second."""
+    questions = papers[:, None] * wanted.shape[1] + np.arange(wanted.shape[1])
+    rounds = [questions[wanted > n] for n in range(int(wanted.max(initial=0)))]
+    return np.concatenate([np.empty(0, np.int64), *rounds])
+
+
+def baseline_requests(evidence: Evidence, size: int, votes: int) -> tuple[Ints, bool]:
+    """The baseline votes still to ask for, and whether enough are in to trust the estimates."""
+    sample = evidence.lottery[:size]
+    unfinished = sample[evidence.undecided[sample]]
+    wanted = top_up(evidence, unfinished, votes)
+    given = np.minimum(evidence.outs[sample] + evidence.ins[sample], votes)
+    awaited = np.minimum(votes - given, evidence.pending[sample]).sum() + wanted.sum()
+    ready = given.sum() >= ENOUGH * (given.sum() + awaited)
+    return as_requests(unfinished, wanted), bool(ready)

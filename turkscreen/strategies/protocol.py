@@ -1,0 +1,74 @@
+"""What a strategy is told, and what it must answer.
+
+A *question* is the number `paper * criteria + criterion`: an index into any flattened
+(papers, criteria) array.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+CERTAIN = 40.0
+"""Log-odds given to a question that the lead has answered."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The accepted votes, one a person and question, and what may still be asked.
+
+    Attributes:
+        outs, ins: (papers, criteria) votes to exclude and to keep, gold questions aside.
+        known: (papers, criteria) the lead's `Vote` on gold questions, and 0 elsewhere.
+        pending: (papers, criteria) votes asked for and not yet given.
+        room: (papers, criteria) how many more answers a question may get.
+        undecided: (papers,) the papers that need a verdict.
+        lottery: (papers,) paper numbers in a random order that later imports only extend.
+    """
+
+    outs: Ints
+    ins: Ints
+    known: Ints
+    pending: Ints
+    room: Ints
+    undecided: Mask
+    lottery: Ints
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Verdicts on the undecided papers, in their order, and the votes to buy next.
+
+    Attributes:
+        decision: (undecided,) a `Decision`. An open paper has a vote pending or requested, or
+            waits for votes on other papers that are.
+        ground: (undecided,) the criterion that an exclusion rests on.
+        p_exclude: (undecided,) the probability that some criterion applies.
+        requests: questions, most valuable first, each as often as it wants a vote.
+        power, accuracy: (criteria,) current estimates.
+    """
+
+    decision: Ints
+    ground: Ints
+    p_exclude: Floats
+    requests: Ints
+    power: Floats
+    accuracy: Floats
+
+
+class Strategy(Protocol):
+    def plan(self, evidence: Evidence) -> Plan:
+        """The same evidence always gives the same plan."""
+
+
+def grounds_for_exclusion(
+    outs: Ints, ins: Ints, log_odds: Floats, min_votes: int
+) -> tuple[Mask, Ints]:
+    """Whether enough people back excluding each paper, and on which criterion."""
+    backed = (outs >= min_votes) & (outs > ins)
+    return np.any(backed, axis=1), np.where(backed, log_odds, -np.inf).argmax(axis=1)

@@ -1,0 +1,81 @@
+"""Short Adaptive Multi-Run: Krivosheev, Casati and Benatallah (2018), section 4.3.
+
+Each paper gets one vote at a time, on the criterion most likely to exclude it cheaply.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from turkscreen.domain import Decision
+from turkscreen.inference.criteria import estimate_criteria, log_odds_out
+from turkscreen.settings import StrategySettings
+from turkscreen.strategies.baseline import baseline_requests
+from turkscreen.strategies.protocol import (
+    CERTAIN,
+    Evidence,
+    Floats,
+    Ints,
+    Plan,
+    grounds_for_exclusion,
+)
+
+
+def votes_to_exclude(log_odds: Floats, accuracy: Floats, threshold: float) -> Floats:
+    """N_min: (papers, criteria) out votes in a row that take P(out) past `threshold`."""
+    p_in = 1 / (1 + np.exp(log_odds))
+    allowed = np.minimum((1 - threshold) * p_in / p_in.prod(axis=1, keepdims=True), 1 - 1e-12)
+    needed = np.log((1 - allowed) / allowed)
+    return np.asarray(np.maximum(np.floor((needed - log_odds) / logit(accuracy)) + 1, 1))
+
+
+def chance_of_run(log_odds: Floats, accuracy: Floats, length: Floats) -> Floats:
+    """The probability that the next `length` votes are all out."""
+    p_in = 1 / (1 + np.exp(log_odds))
+    if_out, if_in = np.exp(length * np.log(accuracy)), np.exp(length * np.log1p(-accuracy))
+    return np.asarray((1 - p_in) * if_out + p_in * if_in)
+
+
+@dataclass(frozen=True)
+class ShortMultiRun:
+    settings: StrategySettings
+
+    def plan(self, evidence: Evidence) -> Plan:
+        settings = self.settings
+        power, accuracy = estimate_criteria(evidence.outs, evidence.ins)
+        papers = np.flatnonzero(evidence.undecided)
+        outs, ins, known = evidence.outs[papers], evidence.ins[papers], evidence.known[papers]
+        log_odds = np.where(known, known * CERTAIN, log_odds_out(outs - ins, power, accuracy))
+        log_odds = log_odds.clip(-CERTAIN, CERTAIN)
+        p_exclude = 1 - (1 / (1 + np.exp(log_odds))).prod(axis=1)
+        backed, ground = grounds_for_exclusion(outs, ins, log_odds, settings.min_votes_to_exclude)
+        decision = np.full(len(papers), Decision.OPEN, np.int64)
+
+        baseline, ready = baseline_requests(evidence, settings.baseline_papers, settings.votes)
+        if not ready:
+            return Plan(decision, ground, p_exclude, baseline, power, accuracy)
+
+        value = self._value(log_odds, accuracy, outs, ins, evidence.room[papers])
+        best = value.argmax(axis=1)
+        best_value = value[np.arange(len(papers)), best]
+        in_baseline = np.isin(papers, baseline // outs.shape[1])
+        waiting = evidence.pending[papers].any(axis=1) | in_baseline
+        decision[~waiting & (best_value < 1 / settings.stop_threshold)] = Decision.EXPERT
+        decision[1 - p_exclude > settings.include_threshold] = Decision.INCLUDE
+        decision[backed & (p_exclude > settings.exclude_threshold)] = Decision.EXCLUDE
+        decision[in_baseline] = Decision.OPEN
+
+        asking = np.flatnonzero((decision == Decision.OPEN) & ~waiting)
+        ranked = asking[np.argsort(-best_value[asking], kind="stable")]
+        requests = np.concatenate([baseline, papers[ranked] * outs.shape[1] + best[ranked]])
+        return Plan(decision, ground, p_exclude, requests, power, accuracy)
+
+    def _value(
+        self, log_odds: Floats, accuracy: Floats, outs: Ints, ins: Ints, room: Ints
+    ) -> Floats:
+        """(papers, criteria) the chance of excluding a paper by one run, per vote in that run."""
+        people_short = np.maximum(self.settings.min_votes_to_exclude, ins + 1) - outs
+        length = votes_to_exclude(log_odds, accuracy, self.settings.exclude_threshold)
+        length = np.maximum(length, people_short)
+        return np.where(length <= room, chance_of_run(log_odds, accuracy, length) / length, 0)
