@@ -1,6 +1,5 @@
 import csv
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -44,7 +43,9 @@ def test_made_up_truth_follows_each_criterions_power_and_direction():
 
 
 def test_accuracy_differs_between_papers_that_are_in_and_out():
-    crowd = SimulatedCrowd(replace(PERFECT, accuracy_range=(0.7, 0.7), out_advantage=0.3), CRITERIA)
+    crowd = SimulatedCrowd(
+        PERFECT.model_copy(update={"accuracy_range": (0.7, 0.7), "out_advantage": 0.3}), CRITERIA
+    )
     seen = Counter(zip(truths(crowd, PAPERS), ask(crowd, PAPERS), strict=True))
     assert seen[NO, YES] == 0
     assert seen[YES, YES] / (seen[YES, YES] + seen[YES, NO]) == pytest.approx(0.7, abs=0.08)

@@ -3,12 +3,17 @@ import pytest
 from core.voting import admitted
 
 from turkscreen.domain import Decision, Standing
+from turkscreen.engine import gate
 from turkscreen.engine.answers import MISSING
-from turkscreen.engine.gate import Record, judge
+from turkscreen.engine.gate import Record
 from turkscreen.engine.screening import DISAGREES, Screening
 from turkscreen.settings import StrategySettings
 
 ENTRY = [1, -1, 1, -1, 1, -1]
+
+
+def judge(record, checks, **kind):
+    gate.judge(record, checks, [given for _, given in checks], **kind)
 
 
 def entered(given=ENTRY, rushed=False):
@@ -84,17 +89,14 @@ def test_gold_seen_before_is_no_test():
     assert screening.receive(1, [7], [-1]) == []
 
 
-def test_only_a_persons_first_valid_unhurried_answer_counts():
+def test_only_a_persons_first_answer_counts_if_valid_and_unhurried():
     screening = screening_with_gold()
     screening.receive(1, [20, 21], [1, MISSING])
     screening.receive(1, [20, 21], [-1, -1])
     screening.receive(2, [20], [1], rushed=True)
     screening.receive(9, [20], [1])
     votes = screening.accepted_votes()
-    assert list(zip(votes.worker, votes.question, votes.vote, strict=True)) == [
-        (1, 20, 1),
-        (1, 21, -1),
-    ]
+    assert list(zip(votes.worker, votes.question, votes.vote, strict=True)) == [(1, 20, 1)]
 
 
 def test_unmasking_a_cheat_reopens_only_the_papers_that_rested_on_them():
@@ -110,7 +112,7 @@ def test_unmasking_a_cheat_reopens_only_the_papers_that_rested_on_them():
     assert (screening.verdicts.decision[20:] == Decision.EXCLUDE).all()
 
 
-@pytest.mark.parametrize("habit", ["coin", "always out", "always in", "unclear"])
+@pytest.mark.parametrize("habit", ["coin", "always out", "always in"])
 def test_without_gold_a_careless_worker_is_found_by_disagreement(habit):
     rng = np.random.default_rng(3)
     screening = admitted(Screening(StrategySettings(name="sm"), 1, {}, np.arange(300)), 5)
@@ -118,8 +120,21 @@ def test_without_gold_a_careless_worker_is_found_by_disagreement(habit):
     for worker in range(5):
         screening.records[worker].pinned = False
     for worker in range(4):
-        screening.receive(worker, range(300), np.where(rng.random(300) < 0.85, truth, -truth))
-    fixed = {"always out": 1, "always in": -1, "unclear": 0}
+        screening.receive(
+            worker, range(300), np.where(rng.random(300) < 0.85, truth, -truth).tolist()
+        )
+    fixed = {"always out": 1, "always in": -1}
     screening.receive(4, range(300), [fixed.get(habit, rng.choice([1, -1])) for _ in truth])
     assert screening.replan([]) == [4]
     assert screening.records[4].reason == DISAGREES
+
+
+@pytest.mark.parametrize(
+    ("vote", "checks", "tasks"), [(1, [(-1, 1)], 1), (MISSING, [], 2), (0, [], 3)]
+)
+def test_plain_habits_are_caught_when_gold_is_scarce(vote, checks, tasks):
+    record = entered()
+    for _ in range(tasks):
+        assert record.standing.counts
+        gate.judge(record, checks, [vote] * 20, entry=False, rushed=False)
+    assert record.standing == Standing.BARRED

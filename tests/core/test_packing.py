@@ -22,9 +22,16 @@ def gold(criteria, papers=8):
 def test_an_entry_test_mixes_classes_and_criteria_without_repeats(criteria, length, seed):
     tests = gold(criteria)
     questions = Packer(TaskSettings(), tests, criteria, Random(seed)).entry_test(length)
-    assert len(set(questions)) == len(questions) == min(length, 8 * min(criteria, 4))
+    assert len(set(questions)) == len(questions) == min(length, 4 * min(criteria, 4))
     assert {tests[question] for question in questions} == {1, -1}
     assert len({question % criteria for question in questions}) == min(criteria, length, 4)
+
+
+def test_the_least_gold_allowed_still_leaves_both_classes_to_hide():
+    tests = gold(1, papers=4)
+    packer = Packer(TaskSettings(), tests, 1, Random(0))
+    record = Record(seen=set(packer.entry_test(10)))
+    assert {tests.get(q) for q in packer.with_gold(list(range(50, 68)), record)} == {1, -1, None}
 
 
 def test_hidden_gold_is_fresh_of_both_classes_and_anywhere_in_the_page():
@@ -88,7 +95,7 @@ def test_earlier_voters_are_kept_off_and_a_question_is_in_one_open_task():
     screening.replan(q for offer in rest for q in offer.task.questions)
     again = [task for task in pushing.orders(rest, 10_000).publish if not task.entry]
     assert again
-    assert all(task.avoid == (1,) for task in again)
+    assert not any(task.is_open_to(1) for task in again)
 
 
 def test_a_paper_that_fits_no_page_is_singled_out_and_the_rest_go_on():

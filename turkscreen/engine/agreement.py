@@ -9,7 +9,6 @@ from turkscreen.strategies.protocol import Floats, Ints
 
 _BLIND_OUT_RATES = (0.02, 0.5, 0.98)
 _LOG_ODDS_TO_BAR = np.log(10_000)
-_EVASIVE_SHARE, _EVASIVE_ANSWERS = 0.9, 40
 
 
 def careless_workers(
@@ -39,7 +38,4 @@ def careless_workers(
     skills = (0.5 + 0.6 * (typical - 0.5), typical, 0.98)
     reading = np.max([log_likelihood(a * p_out + (1 - a) * (1 - p_out)) for a in skills], axis=0)
     blind = np.max([log_likelihood(rate) for rate in _BLIND_OUT_RATES], axis=0)
-    answers = np.bincount(worker)
-    unclear = np.bincount(worker, vote == Vote.UNCLEAR)
-    evasive = (answers >= _EVASIVE_ANSWERS) & (unclear >= _EVASIVE_SHARE * answers)
-    return np.flatnonzero((blind - reading > _LOG_ODDS_TO_BAR) | evasive)
+    return np.flatnonzero(blind - reading > _LOG_ODDS_TO_BAR)

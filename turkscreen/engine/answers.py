@@ -1,6 +1,5 @@
 """Every answer given so far, in compact columns."""
 
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -39,18 +38,27 @@ class Answers:
 
 class AnswerLog:
     def __init__(self) -> None:
-        self._columns = [array("q") for _ in range(4)]
+        self._columns = np.empty((4, 1024), np.int64)
+        self._stored = 0
+        self._fresh: tuple[list[int], ...] = ([], [], [], [])
 
     def __len__(self) -> int:
-        return len(self._columns[0])
+        return self._stored + len(self._fresh[0])
 
     def add(
         self, worker: int, questions: Sequence[int], votes: Sequence[int], uses: Sequence[int]
     ) -> None:
-        for column, values in zip(
-            self._columns, ([worker] * len(votes), questions, votes, uses), strict=True
-        ):
-            column.extend(values)
+        fresh_workers, fresh_questions, fresh_votes, fresh_uses = self._fresh
+        fresh_workers.extend([worker] * len(votes))
+        fresh_questions.extend(questions)
+        fresh_votes.extend(votes)
+        fresh_uses.extend(uses)
 
     def snapshot(self) -> Answers:
-        return Answers(*(np.array(column, np.int64) for column in self._columns))
+        """Views of all the answers so far."""
+        size = len(self)
+        if size > self._columns.shape[1]:
+            self._columns = np.pad(self._columns, ((0, 0), (0, size)))
+        self._columns[:, self._stored : size] = self._fresh
+        self._stored, self._fresh = size, ([], [], [], [])
+        return Answers(*self._columns[:, :size])

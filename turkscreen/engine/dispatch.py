@@ -177,7 +177,7 @@ class Dispatcher:
         blocked = set(chain(self.set_aside(), *(task.questions for task in tasks)))
         regulars = admitted[: self._settings.workers + 1]
         while len(tasks) < self._settings.open_tasks:
-            takers = sorted(regulars, key=lambda w: sum(_may_take(w, task) for task in on_offer))
+            takers = sorted(regulars, key=lambda w: sum(task.is_open_to(w) for task in on_offer))
             from_queue = not self._parts
             if from_queue:
                 questions, taker = self._best_task(takers, blocked)
@@ -220,25 +220,25 @@ class Dispatcher:
         return queue.peek(packer.settings.size - packer.settings.gold, blocked), None
 
     def _address(self, work: list[int], taker: int | None, admitted: list[int]) -> Task:
-        """Add gold to `work`, and say who may take it."""
+        """Add gold to `work`, and say who may take it. With no `taker`, it is for anyone."""
         packer, records = self._packer, self._screening.records
-        questions = packer.with_gold(work, Record() if taker is None else records[taker])
-        gold = len(questions) - len(work)
+        eligible = self._new_to(work, admitted)
+        likely = [records[worker] for worker in eligible[: self._settings.workers]]
+        questions = packer.with_gold(work, Record() if taker is None else records[taker], likely)
         criterion = work[0] % self._screening.shape[1]
 
         def owed(record: Record) -> int:
-            fresh = sum(map(len, packer.fresh_gold(criterion, record)))
-            return min(fresh, packer.gold_due(record, len(work)))
+            return min(packer.count_fresh(criterion, record), packer.gold_due(record, len(work)))
 
-        if gold < owed(Record()):
-            only = [w for w in self._new_to(work, admitted) if owed(records[w]) <= gold]
-            return Task(tuple(questions), only=tuple(only[:MAX_ONLY]))
-        avoid = [worker for worker in admitted if not records[worker].seen.isdisjoint(work)]
+        gold = set(questions).difference(work)
+        if taker is not None:
+            # Gold that a worker knows is no test, and gives itself away.
+            eligible = [w for w in eligible if len(gold - records[w].seen) >= owed(records[w])]
+        if len(gold) < owed(Record()):
+            return Task(tuple(questions), only=tuple(eligible[:MAX_ONLY]))
+        allowed = set(eligible)
+        avoid = [worker for worker in admitted if worker not in allowed]
         return Task(tuple(questions), avoid=tuple(avoid[:MAX_AVOIDED]))
 
     def _new_to(self, questions: list[int], workers: Iterable[int]) -> list[int]:
         return [w for w in workers if self._screening.records[w].seen.isdisjoint(questions)]
-
-
-def _may_take(worker: int, task: Task) -> bool:
-    return worker in task.only if task.only else worker not in task.avoid

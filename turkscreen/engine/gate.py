@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from turkscreen.domain import Standing, Vote
+from turkscreen.engine.answers import MISSING
 
 Check = tuple[int, int]
 """The right `Vote` and the one given. A skipped question counts as unclear."""
@@ -14,7 +15,9 @@ Check = tuple[int, int]
 _ON_WRONG = math.log(0.5 / 0.15)
 _ON_RIGHT = math.log(0.5 / 0.85)
 _ALARM = 3.5
-_RUSHED_TASKS = 2
+_SPOILT_TASKS = 2
+_OUTS_AND_NOTHING_ELSE = 15
+_UNCLEAR_IN_A_ROW = 50
 _UNCLEAR_ALARM = 5
 _RIGHT_FOR_TRUST = 14
 _RIGHT_PER_WRONG_FOR_TRUST = 12
@@ -23,25 +26,38 @@ _EITHER = 0
 
 @dataclass(slots=True)
 class Record:
-    """One worker's history. `pinned` standings were set from outside, and the gate keeps them."""
+    """One worker's history.
+
+    Attributes:
+        pinned: the standing was set from outside, and the gate keeps it.
+        invited: the lead chose this person, so a fault is reported but does not shut them out.
+    """
 
     standing: Standing = Standing.NEW
     reason: str = ""
     pinned: bool = False
+    invited: bool = False
     seen: set[int] = field(default_factory=set)
     right: int = 0
     wrong: int = 0
     unclear: int = 0
-    rushed: int = 0
+    spoilt_tasks: int = 0
+    unclear_in_a_row: int = 0
+    ins: int = 0
+    outs: int = 0
+    excluded_gold: bool = False
     evasion: int = 0
     # Indexed by the right vote, so that always giving one answer shows quickly; 0 is for both.
     suspicion: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
 
 
-def judge(record: Record, checks: Sequence[Check], *, entry: bool, rushed: bool) -> None:
+def judge(
+    record: Record, checks: Sequence[Check], votes: Sequence[int], *, entry: bool, rushed: bool
+) -> None:
     """Add one submission to `record`, and move the worker's standing if it calls for that."""
     alarm = _tally(record, checks)
-    record.rushed += rushed
+    if not entry:
+        _note_habits(record, checks, votes, rushed)
     if record.pinned:
         return
     if record.standing == Standing.NEW and entry:
@@ -50,6 +66,8 @@ def judge(record: Record, checks: Sequence[Check], *, entry: bool, rushed: bool)
     elif record.standing.counts:
         record.reason = _work_fault(record, alarm)
         record.standing = Standing.BARRED if record.reason else _tier(record)
+    if record.invited and record.reason:
+        record.standing = Standing.ADMITTED
 
 
 def _tally(record: Record, checks: Sequence[Check]) -> bool:
@@ -70,6 +88,18 @@ def _tally(record: Record, checks: Sequence[Check]) -> bool:
     return alarm
 
 
+def _note_habits(
+    record: Record, checks: Sequence[Check], votes: Sequence[int], rushed: bool
+) -> None:
+    """What shows even when gold is scarce."""
+    ins, outs = votes.count(Vote.IN), votes.count(Vote.OUT)
+    record.spoilt_tasks += rushed or 2 * votes.count(MISSING) > len(votes)
+    record.unclear_in_a_row = 0 if ins or outs else record.unclear_in_a_row + len(votes)
+    record.ins += ins
+    record.outs += outs
+    record.excluded_gold |= (Vote.IN, Vote.OUT) in checks
+
+
 def _entry_fault(checks: Sequence[Check], rushed: bool) -> str:
     if rushed:
         return "answered the entry test faster than anyone can read"
@@ -84,14 +114,16 @@ def _entry_fault(checks: Sequence[Check], rushed: bool) -> str:
 def _work_fault(record: Record, alarm: bool) -> str:
     if alarm:
         return "failed hidden gold"
-    if record.rushed >= _RUSHED_TASKS:
-        return "answered faster than anyone can read"
-    if record.evasion >= _UNCLEAR_ALARM:
-        return "left most gold unclear"
+    if record.excluded_gold and not record.ins and record.outs >= _OUTS_AND_NOTHING_ELSE:
+        return "voted to exclude everything, gold included"
+    if record.spoilt_tasks >= _SPOILT_TASKS:
+        return "left tasks blank, or answered faster than anyone can read"
+    if record.evasion >= _UNCLEAR_ALARM or record.unclear_in_a_row >= _UNCLEAR_IN_A_ROW:
+        return "answered little but unclear"
     return ""
 
 
 def _tier(record: Record) -> Standing:
     proven = record.right >= max(_RIGHT_FOR_TRUST, _RIGHT_PER_WRONG_FOR_TRUST * record.wrong)
-    spotless = not (any(record.suspicion) or record.rushed or record.evasion)
+    spotless = not (any(record.suspicion) or record.spoilt_tasks or record.evasion)
     return Standing.TRUSTED if proven and spotless else Standing.ADMITTED

@@ -1,8 +1,8 @@
 """Packing wanted questions and gold into tasks."""
 
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain, cycle
 from random import Random
 
 import numpy as np
@@ -15,6 +15,7 @@ from turkscreen.strategies.protocol import Ints
 ENTRY_CRITERIA = 4
 """More criteria than this would make an entry test mostly instructions."""
 _SMALL_TASK = 5
+_SIDES = (int(Vote.IN), int(Vote.OUT))
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,24 @@ class Task:
     avoid: tuple[int, ...] = ()
     only: tuple[int, ...] = ()
 
+    def is_open_to(self, admitted_worker: int) -> bool:
+        return admitted_worker in self.only if self.only else admitted_worker not in self.avoid
+
 
 class Queue:
     """The questions that a strategy wants answered, in one lane for each criterion."""
 
     def __init__(self, requests: Ints, criteria: int) -> None:
-        ranks = [np.flatnonzero(requests % criteria == c) for c in range(criteria)]
+        lane_of = requests % criteria
+        ranks = [np.flatnonzero(lane_of == c) for c in range(criteria)]
         self._lanes: list[list[int]] = [requests[lane].tolist() for lane in ranks]
         self._ranks: list[list[int]] = [lane.tolist() for lane in ranks]
 
     def __len__(self) -> int:
         return sum(map(len, self._lanes))
+
+    def __iter__(self) -> Iterator[int]:
+        return chain.from_iterable(self._lanes)
 
     def peek(self, size: int, skip: Set[int]) -> list[int]:
         """Up to `size` distinct questions on one criterion: the best full task, or the fullest."""
@@ -92,17 +100,20 @@ class Packer:
         self._criteria = criteria
         self._rng = rng
         self._example_papers = example_papers
-        self._piles: dict[tuple[int, int], list[int]] = {
-            (criterion, side): [] for criterion in range(criteria) for side in (Vote.IN, Vote.OUT)
+        piles: dict[tuple[int, int], list[int]] = {
+            (criterion, side): [] for criterion in range(criteria) for side in _SIDES
         }
         for question, side in tests.items():
-            self._piles[question % criteria, side].append(question)
+            piles[question % criteria, side].append(question)
+        # Entry tests draw on one half only, so that there is always gold left to hide.
+        self._for_entry = {key: pile[::2] for key, pile in piles.items()}
+        self._for_hiding = {key: pile[1::2] for key, pile in piles.items()}
 
     def entry_test(self, length: int) -> list[int]:
         """Up to `length` gold questions, balanced over criteria and classes, in criterion order."""
         rng, criteria = self._rng, self._criteria
         chosen = rng.sample(range(criteria), min(criteria, ENTRY_CRITERIA))
-        first = rng.choice((Vote.IN, Vote.OUT))
+        first = rng.choice(_SIDES)
         turns = [(c, first * (-1) ** (n + lap)) for lap in (0, 1) for n, c in enumerate(chosen)]
         questions: list[int] = []
         papers = set(self._example_papers)
@@ -110,7 +121,7 @@ class Packer:
         for turn in cycle(turns):
             if len(questions) == length or misses == len(turns):
                 break
-            pile = self._piles[turn]
+            pile = self._for_entry[turn]
             spare = [q for q in pile if q // criteria not in papers]
             if not (spare := spare or [q for q in pile if q not in questions]):
                 misses += 1
@@ -126,20 +137,31 @@ class Packer:
         light = record.standing == Standing.TRUSTED or (work is not None and work <= _SMALL_TASK)
         return (self.settings.gold + 1) // 2 if light else self.settings.gold
 
-    def fresh_gold(self, criterion: int, record: Record) -> list[list[int]]:
-        """Of each class, the gold that this worker has not seen."""
-        piles = (self._piles[criterion, side] for side in (Vote.IN, Vote.OUT))
-        return [[q for q in pile if q not in record.seen] for pile in piles]
+    def count_fresh(self, criterion: int, record: Record) -> int:
+        """How many gold questions on this criterion the worker has not seen."""
+        halves = (self._for_hiding, self._for_entry)
+        return sum(q not in record.seen for h in halves for s in _SIDES for q in h[criterion, s])
 
-    def with_gold(self, work: Sequence[int], record: Record) -> list[int]:
-        """`work` shuffled with gold of both classes that is fresh to this worker."""
-        rng = self._rng
-        piles = self.fresh_gold(work[0] % self._criteria, record)
-        side = rng.getrandbits(1)
+    def with_gold(
+        self, work: Sequence[int], record: Record, others: Sequence[Record] = ()
+    ) -> list[int]:
+        """`work` and gold of both classes: fresh to this worker and, if it can be, to `others`."""
+        rng, criterion = self._rng, work[0] % self._criteria
+        side = rng.choice(_SIDES)
         questions = list(work)
-        for turn in range(self.gold_due(record, len(work))):
-            if pile := piles[(side + turn) % 2] or piles[(side + turn + 1) % 2]:
-                gold = pile.pop(rng.randrange(len(pile)))
-                questions.append(gold)
-        rng.shuffle(questions)
+        for _ in range(self.gold_due(record, len(work))):
+            side = -side
+            fresh = self._fresh((criterion, side), record, questions)
+            if fresh := fresh or self._fresh((criterion, -side), record, questions):
+                if others:
+                    rng.shuffle(fresh)
+                    fresh = [min(fresh, key=lambda q: sum(q in other.seen for other in others))]
+                questions.append(rng.choice(fresh))
+        questions.sort(key=lambda _: rng.random())
         return questions
+
+    def _fresh(self, pile: tuple[int, int], record: Record, taken: list[int]) -> list[int]:
+        for half in (self._for_hiding, self._for_entry):
+            if fresh := [q for q in half[pile] if q not in record.seen and q not in taken]:
+                return fresh
+        return []

@@ -11,6 +11,7 @@ from turkscreen.engine.agreement import careless_workers
 from turkscreen.engine.answers import MISSING, AnswerLog, Answers, Use
 from turkscreen.engine.gate import Check, Record, judge
 from turkscreen.engine.packing import Queue
+from turkscreen.engine.tally import Tally, scramble
 from turkscreen.settings import StrategySettings
 from turkscreen.strategies import make_strategy
 from turkscreen.strategies.protocol import Evidence, Floats, Ints, Mask
@@ -52,6 +53,7 @@ class Screening:
     Attributes:
         held: (papers,) the `Handover` that keeps a paper from the crowd, or 0.
         closed: (papers, criteria) questions that nobody can answer any more.
+        voters: how many people there are to ask, if that is known.
     """
 
     def __init__(
@@ -69,7 +71,12 @@ class Screening:
         self.known = np.zeros(self.shape, np.int64)
         self.known.flat[list(gold)] = list(gold.values())
         self.lottery = lottery
-        self.rules = rules
+        self.voters: int | None = None
+        self._not_gold = self.known == 0
+        self._by_gold = (self.known == Vote.OUT).any(axis=1) | (self.known == Vote.IN).all(axis=1)
+        # Never 0, which is the basis of a paper that has not been looked at.
+        self._fixed_basis = self.known @ scramble(np.arange(1, criteria + 1)) + rules + 2**48
+        self._tally = Tally(*self.shape)
         self.held = np.zeros(len(lottery), np.int64)
         self.closed = np.zeros(self.shape, bool)
         self.records: defaultdict[int, Record] = defaultdict(Record)
@@ -86,8 +93,12 @@ class Screening:
         *,
         entry: bool = False,
         rushed: bool = False,
+        retired: Sequence[Check] = (),
     ) -> list[Check]:
-        """Take one submission, and return how it did on gold that was fresh to its worker."""
+        """Take one submission, and return how it did on gold that was fresh to its worker.
+
+        `retired` has its checks on criteria that are no longer part of the review.
+        """
         record, gold = self.records[worker], self.gold
         seen = record.seen
         checks = [
@@ -95,26 +106,35 @@ class Screening:
             for question, vote in zip(questions, votes, strict=True)
             if question in gold and question not in seen
         ]
-        judge(record, checks, entry=entry, rushed=rushed)
+        judge(record, [*checks, *retired], votes, entry=entry, rushed=rushed)
         use = int(Use.RUSHED if rushed else Use.CHECKED if checks else Use.UNCHECKED)
-        uses = [
-            Use.MISSING if vote == MISSING else Use.REPEAT if question in seen else use
-            for question, vote in zip(questions, votes, strict=True)
-        ]
-        seen.update(q for q, v in zip(questions, votes, strict=True) if v != MISSING or q in gold)
+        uses = [use] * len(votes)
+        if MISSING in votes or not seen.isdisjoint(questions):
+            uses = [
+                Use.MISSING if vote == MISSING else Use.REPEAT if question in seen else use
+                for question, vote in zip(questions, votes, strict=True)
+            ]
+        seen.update(questions)
         self.log.add(worker, questions, votes, uses)
         return checks
 
-    def counted(self, answers: Answers) -> Mask:
-        """Which answers are accepted votes: first-time, unhurried, from a worker who counts."""
+    def close(self, questions: Iterable[int]) -> None:
+        """Stop asking these questions, because nobody can answer them."""
+        self.closed.flat[list(questions)] = True
+
+    def _counted(self, answers: Answers) -> Mask:
+        """Which answers count: first-time, unhurried, and from a worker in good standing."""
         counts = np.zeros(max(self.records, default=0) + 1, bool)
         counts[[worker for worker, record in self.records.items() if record.standing.counts]] = True
         return np.asarray(counts[answers.worker] & (answers.use <= Use.UNCHECKED))
 
+    def _is_work(self, answers: Answers) -> Mask:
+        return np.asarray(self._not_gold.ravel()[answers.question])
+
     def accepted_votes(self) -> Answers:
         """The counted answers on questions other than gold."""
         answers = self.log.snapshot()
-        return answers.where(self.counted(answers) & (self.known.ravel()[answers.question] == 0))
+        return answers.where(self._counted(answers) & self._is_work(answers))
 
     def tally(self, questions: Ints) -> Ints:
         return np.bincount(questions, minlength=self.known.size).reshape(self.shape)
@@ -124,78 +144,77 @@ class Screening:
 
         Returns the workers newly barred for disagreeing with the others.
         """
-        awaited = self.tally(np.fromiter(pending, np.int64))
-        attempts = self.tally(self.log.snapshot().question)
+        awaited, answers = self.tally(np.fromiter(pending, np.int64)), self.log.snapshot()
         barred: list[int] = []
         while True:
-            votes = self.accepted_votes()
-            evidence = self._evidence(votes, attempts, awaited)
-            plan = self.strategy.plan(evidence)
+            counted = self._counted(answers)
+            accepted = counted & self._is_work(answers)
+            self._tally.update(answers, accepted)
+            self._reopen_and_overrule()
+            plan = self.strategy.plan(self._evidence(answers, counted, awaited))
             self.power, self.accuracy = plan.power, plan.accuracy
-            if not (careless := self._bar_careless(votes, evidence)):
+            watched = accepted & (answers.use == Use.UNCHECKED)
+            if not (watched.any() and (careless := self._bar_careless(answers.where(watched)))):
                 break
             barred += careless
-        verdicts, papers = self.verdicts, evidence.undecided
-        why_not = np.where(self.closed[papers].all(axis=1), Handover.UNANSWERED, Handover.UNDECIDED)
+        verdicts, papers = self.verdicts, plan.papers
+        unanswered = self.closed[papers].all(axis=1)
+        why_not = np.where(unanswered, Handover.UNANSWERED, Handover.UNDECIDED)
         verdicts.decision[papers] = plan.decision
-        verdicts.reason[papers] = np.select(
-            [plan.decision == Decision.EXCLUDE, plan.decision == Decision.EXPERT],
-            [plan.ground, why_not],
+        verdicts.reason[papers] = np.where(
+            plan.decision == Decision.EXCLUDE,
+            plan.ground,
+            why_not * (plan.decision == Decision.EXPERT),
         )
         verdicts.p_exclude[papers] = plan.p_exclude
         self.queue = Queue(plan.requests, self.shape[1])
         return barred
 
-    def _evidence(self, votes: Answers, attempts: Ints, pending: Ints) -> Evidence:
-        self._reopen_and_overrule(votes)
-        outs, ins, unclear = (
-            self.tally(votes.question[votes.vote == side])
-            for side in (Vote.OUT, Vote.IN, Vote.UNCLEAR)
+    def _evidence(self, answers: Answers, counted: Mask, pending: Ints) -> Evidence:
+        tally, settings = self._tally, self.settings
+        room = settings.max_attempts - tally.attempts
+        if self.voters:
+            room = np.minimum(room, self.voters - tally.outs - tally.ins - tally.unclear)
+        askable = self._not_gold & ~self.closed & (tally.unclear < settings.max_unclear)
+        return Evidence(
+            answers=(answers.worker, answers.question, answers.vote),
+            counted=counted,
+            outs=tally.outs,
+            ins=tally.ins,
+            known=self.known,
+            pending=pending,
+            room=np.maximum(room, 0) * askable,
+            standing=self.verdicts.decision,
+            decidable=~self._by_gold & (self.held == 0),
+            lottery=self.lottery[self.held[self.lottery] != Handover.NO_ABSTRACT],
         )
-        spent = self.closed | (self.known != 0) | (unclear >= self.settings.max_unclear)
-        room = np.where(spent, 0, np.maximum(self.settings.max_attempts - attempts, 0))
-        undecided = self.verdicts.decision == Decision.OPEN
-        lottery = self.lottery[self.held[self.lottery] != Handover.NO_ABSTRACT]
-        return Evidence(outs, ins, self.known, pending, room, undecided, lottery)
 
-    def _reopen_and_overrule(self, votes: Answers) -> None:
+    def _reopen_and_overrule(self) -> None:
         """Re-open each paper whose basis changed, then settle what is not the crowd's to decide."""
-        papers, criteria = self.shape
-        marks = _scramble((votes.worker * 3 + votes.vote) * 1_000_003 + votes.question)
-        basis = np.bincount(votes.question // criteria, marks, papers).astype(np.int64)
-        basis += self.known @ _scramble(np.arange(1, criteria + 1)) + self.held + self.rules
-        verdicts = self.verdicts
-        changed = np.flatnonzero((basis != verdicts.basis) | (verdicts.decision == Decision.OPEN))
+        verdicts, basis = self.verdicts, self._tally.checksum + self._fixed_basis + self.held
+        changed = np.flatnonzero(basis != verdicts.basis)
         verdicts.basis = basis
-        known, held = self.known[changed], self.held[changed]
-        gold_out, gold_in = (known == Vote.OUT).any(axis=1), (known == Vote.IN).all(axis=1)
+        known, held, by_gold = self.known[changed], self.held[changed], self._by_gold[changed]
+        gold_out = by_gold & (known == Vote.OUT).any(axis=1)
         verdicts.decision[changed] = np.select(
-            [gold_out, gold_in, held > 0], [Decision.EXCLUDE, Decision.INCLUDE, Decision.EXPERT]
+            [gold_out, by_gold, held > 0], [Decision.EXCLUDE, Decision.INCLUDE, Decision.EXPERT]
         )
-        verdicts.reason[changed] = np.select([gold_out, gold_in], [known.argmax(axis=1), 0], held)
-        verdicts.p_exclude[changed] = np.select([gold_out, gold_in], [1.0, 0.0], np.nan)
-        verdicts.by_gold[changed] = gold_out | gold_in
+        verdicts.reason[changed] = np.where(by_gold, known.argmax(axis=1), held)
+        verdicts.p_exclude[changed] = np.where(by_gold, gold_out, np.nan)
+        verdicts.by_gold[changed] = by_gold
 
-    def _bar_careless(self, votes: Answers, evidence: Evidence) -> list[int]:
-        watched = votes.where(votes.use == Use.UNCHECKED)
-        if not len(watched.vote):
-            return []
+    def _bar_careless(self, watched: Answers) -> list[int]:
         suspects = careless_workers(
             watched.worker,
             watched.question,
             watched.vote,
-            evidence.outs,
-            evidence.ins,
+            self._tally.outs,
+            self._tally.ins,
             self.power,
             self.accuracy,
         )
-        workers = [worker for worker in suspects.tolist() if not self.records[worker].pinned]
-        for record in (self.records[worker] for worker in workers):
+        records = {worker: self.records[worker] for worker in suspects.tolist()}
+        records = {w: r for w, r in records.items() if not (r.pinned or r.invited)}
+        for record in records.values():
             record.standing, record.reason, record.pinned = Standing.BARRED, DISAGREES, True
-        return workers
-
-
-def _scramble(numbers: Ints) -> Ints:
-    """Well-mixed 31-bit values, small enough to be summed exactly as floats."""
-    mixed = numbers * 0x2545F4914F6CDD1D
-    return ((mixed ^ (mixed >> 29)) * 0x1B03738712FAD5C9 >> 33) & 0x7FFFFFFF
+        return list(records)

@@ -5,10 +5,13 @@ A *question* is the number `paper * criteria + criterion`: an index into any fla
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from turkscreen.domain import Decision
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -23,36 +26,48 @@ class Evidence:
     """The accepted votes, one a person and question, and what may still be asked.
 
     Attributes:
+        answers: (answers,) columns of worker, question and `Vote`, gold questions included.
+        counted: (answers,) which of them are accepted.
         outs, ins: (papers, criteria) votes to exclude and to keep, gold questions aside.
         known: (papers, criteria) the lead's `Vote` on gold questions, and 0 elsewhere.
         pending: (papers, criteria) votes asked for and not yet given.
         room: (papers, criteria) how many more answers a question may get.
-        undecided: (papers,) the papers that need a verdict.
+        standing: (papers,) each `Decision` so far. One whose votes changed is open again.
+        decidable: (papers,) the papers that are the crowd's to decide.
         lottery: (papers,) paper numbers in a random order that later imports only extend.
     """
 
+    answers: tuple[Ints, Ints, Ints]
+    counted: Mask
     outs: Ints
     ins: Ints
     known: Ints
     pending: Ints
     room: Ints
-    undecided: Mask
+    standing: Ints
+    decidable: Mask
     lottery: Ints
+
+    @cached_property
+    def undecided(self) -> Mask:
+        return np.asarray(self.standing == Decision.OPEN)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Verdicts on the undecided papers, in their order, and the votes to buy next.
+    """Verdicts, and the votes to buy next.
 
     Attributes:
-        decision: (undecided,) a `Decision`. An open paper has a vote pending or requested, or
+        papers: every undecided paper, and any decidable one that the strategy judges anew.
+        decision: (papers,) a `Decision`. An open paper has a vote pending or requested, or
             waits for votes on other papers that are.
-        ground: (undecided,) the criterion that an exclusion rests on.
-        p_exclude: (undecided,) the probability that some criterion applies.
+        ground: (papers,) the criterion that an exclusion rests on.
+        p_exclude: (papers,) the probability that some criterion applies.
         requests: questions, most valuable first, each as often as it wants a vote.
         power, accuracy: (criteria,) current estimates.
     """
 
+    papers: Ints
     decision: Ints
     ground: Ints
     p_exclude: Floats

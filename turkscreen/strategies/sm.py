@@ -54,7 +54,7 @@ class ShortMultiRun:
 
         baseline, ready = baseline_requests(evidence, settings.baseline_papers, settings.votes)
         if not ready:
-            return Plan(decision, ground, p_exclude, baseline, power, accuracy)
+            return Plan(papers, decision, ground, p_exclude, baseline, power, accuracy)
 
         value = self._value(log_odds, accuracy, outs, ins, evidence.room[papers])
         best = value.argmax(axis=1)
@@ -69,7 +69,7 @@ class ShortMultiRun:
         asking = np.flatnonzero((decision == Decision.OPEN) & ~waiting)
         ranked = asking[np.argsort(-best_value[asking], kind="stable")]
         requests = np.concatenate([baseline, papers[ranked] * outs.shape[1] + best[ranked]])
-        return Plan(decision, ground, p_exclude, requests, power, accuracy)
+        return Plan(papers, decision, ground, p_exclude, requests, power, accuracy)
 
     def _value(
         self, log_odds: Floats, accuracy: Floats, outs: Ints, ins: Ints, room: Ints

@@ -1,0 +1,1 @@
+"""Running a strategy in memory, on the same engine as the daemon."""

@@ -1,0 +1,141 @@
+"""One seeded run of a scenario, and its score."""
+
+import time
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from turkscreen.domain import Answer, Decision, Handover, Vote
+from turkscreen.engine.packing import Packer
+from turkscreen.engine.screening import Screening
+from turkscreen.errors import InputError
+from turkscreen.rehearsal.recording import Recording
+from turkscreen.rehearsal.simulation.people import People
+from turkscreen.rehearsal.simulation.pull import run_pull
+from turkscreen.rehearsal.simulation.push import run_push
+from turkscreen.rehearsal.simulation.recorded import RecordedVotes
+from turkscreen.rehearsal.simulation.scenario import Scenario, Setup
+from turkscreen.strategies.protocol import Ints, Mask
+
+LOSS_PER_RELEVANT_PAPER = 5
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished simulation. `screening` has the papers first, then any made only as gold.
+
+    Attributes:
+        relevant, final: (papers,) kept by the experts at this stage, and in the end.
+    """
+
+    screening: Screening
+    relevant: Mask
+    final: Mask
+    hours: float
+    seconds: float
+    empty_requests: int = 0
+
+    @property
+    def excluded(self) -> Mask:
+        return np.asarray(
+            self.screening.verdicts.decision[: len(self.relevant)] == Decision.EXCLUDE
+        )
+
+    def score(self) -> dict[str, float]:
+        papers, excluded, relevant = len(self.relevant), self.excluded, self.relevant
+        lost, wrongly_kept = (excluded & relevant).sum(), (~excluded & ~relevant).sum()
+        figures = {
+            "answers_per_paper": len(self.screening.log) / papers,
+            "loss": (LOSS_PER_RELEVANT_PAPER * lost + wrongly_kept) / papers,
+            "recall": 1 - _share(excluded, relevant),
+            "final_recall": 1 - _share(excluded, self.final),
+            "excluded": excluded.mean(),
+            "expert_share": 1 - excluded.mean(),
+            "hours": self.hours,
+            "seconds": self.seconds,
+            "empty_requests_per_paper": self.empty_requests / papers,
+        }
+        return {name: float(figure) for name, figure in figures.items()}
+
+
+def _share(marked: Mask, among: Mask) -> float:
+    return float((marked & among).sum() / max(among.sum(), 1))
+
+
+def simulate(scenario: Scenario, seed: int) -> Run:
+    """The same scenario and seed give the same run. The truth goes to the workers and the score."""
+    started, rng = time.perf_counter(), np.random.default_rng(seed)
+    setup, recording, empty = scenario.setup, scenario.recording, 0
+    if recording and recording.votes:
+        criteria = len(recording.criteria)
+        screening = Screening(setup.strategy, criteria, {}, rng.permutation(len(recording.papers)))
+        _hold_papers_without_abstract(screening, recording)
+        votes = RecordedVotes(recording, screening, Random(seed))
+        votes.run(setup.tasks.size)
+        world, empty = setup.world, votes.empty_requests
+        elapsed = len(screening.log) * world.seconds_per_answer / world.concurrent_workers
+    else:
+        truth = _recorded_truth(recording) if recording else _draw_truth(setup, rng)
+        screening, elapsed = _run_simulated_crowd(setup, recording, truth, rng)
+    if recording:
+        relevant = np.array([recording.include[paper.id] for paper in recording.papers])
+        final = np.array(
+            [recording.final.get(p.id, recording.include[p.id]) for p in recording.papers]
+        )
+    else:
+        relevant = final = np.all(truth == Vote.IN, axis=1)
+    return Run(screening, relevant, final, elapsed / 3600, time.perf_counter() - started, empty)
+
+
+def _draw_truth(setup: Setup, rng: np.random.Generator) -> Ints:
+    applies = rng.random((setup.world.papers, len(setup.world.power))) < setup.world.power
+    return np.where(applies, Vote.OUT, Vote.IN)
+
+
+def _recorded_truth(recording: Recording) -> Ints:
+    """What the experts could not tell keeps a paper."""
+    if not recording.truth:
+        raise InputError(
+            "The recording has no votes.csv, so its truth.csv needs a column for each criterion, "
+            "from which simulated workers can answer."
+        )
+    return np.array(
+        [
+            [
+                c.vote(recording.truth.get((p.id, c.id), Answer.UNCLEAR)) or Vote.IN
+                for c in recording.criteria
+            ]
+            for p in recording.papers
+        ]
+    )
+
+
+def _run_simulated_crowd(
+    setup: Setup, recording: Recording | None, truth: Ints, rng: np.random.Generator
+) -> tuple[Screening, float]:
+    world, (papers, criteria) = setup.world, truth.shape
+    gold_rows = np.resize([Vote.IN, Vote.OUT], world.gold_per_criterion).repeat(criteria)
+    gold = dict(enumerate(gold_rows.tolist(), truth.size))
+    lottery = np.concatenate(
+        [rng.permutation(papers), papers + np.arange(world.gold_per_criterion)]
+    )
+    screening = Screening(setup.strategy, criteria, gold, lottery)
+    screening.voters = world.team or None
+    if recording:
+        _hold_papers_without_abstract(screening, recording)
+    # The lead picks gold that misleads nobody, and its first yes and no become the examples.
+    misleads = rng.random(truth.shape) < world.misleading_share
+    appearance = np.vstack([np.where(misleads, -truth, truth), gold_rows.reshape(-1, criteria)])
+    tests = dict(list(gold.items())[2 * criteria :])
+    packer = Packer(setup.tasks, tests, criteria, Random(int(rng.integers(2**62))))
+    people = People(world, appearance, rng)
+    if world.market == "push":
+        return screening, run_push(screening, packer, people, setup.marketplace)
+    return screening, run_pull(screening, packer, people)
+
+
+def _hold_papers_without_abstract(screening: Screening, recording: Recording) -> None:
+    missing = np.array([not paper.abstract.strip() for paper in recording.papers])
+    if not missing.all():
+        screening.held[np.flatnonzero(missing)] = Handover.NO_ABSTRACT
