@@ -216,6 +216,9 @@ def _explain(model: type[Table], problem: Mapping[str, Any]) -> str:
         return f"`{place}` is not a setting. Did you mean `{nearest}`?"
     if problem["type"] == "value_error":
         return f"in `{place}`, {problem['ctx']['error']}."
+    if problem["type"] == "model_type" or (path, problem["type"]) == (("criteria",), "list_type"):
+        header = "[[criteria]]" if path[0] == "criteria" else f"[{place}]"
+        return f"`{place}` has settings of its own. Put them under a line that says {header}."
     if problem["type"] == "string_pattern_mismatch" and path[-1] == "id":
         return f"`{place}` may hold only letters, digits, - and _."
     return f"`{place}` is {str(problem['input'])[:60]!r}. {problem['msg']}."

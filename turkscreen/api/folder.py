@@ -36,6 +36,7 @@ def write_settings(folder: Path, preset: str, recording: Path | None, title: str
     text = texts[name]
     if recording:
         text = _with_recording(text, recording, folder)
+        title = title or recording.resolve().name
     if title:
         text = _replace(text, r"^title = .*$", f"title = {_quoted(title)}")
     validate(Settings, parse_toml(text, str(recording or path)), str(recording or path))

@@ -1,5 +1,6 @@
 """Starting the sandbox, with a crowd that knows what a review's lead knows."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,13 +13,14 @@ from turkscreen.rehearsal.sandbox import Faults, Sandbox
 from turkscreen.rehearsal.world import World
 from turkscreen.store.papers import load_gold, load_papers
 
+log = logging.getLogger(__name__)
 Known = list[tuple[Paper, str, Answer]]
 
 
 def make_sandbox(
     folder: Path,
     *,
-    crowd: str = "paper",
+    crowd: str | None = None,
     state: Path | None = None,
     port: int = 0,
     speed: float = 2000,
@@ -28,9 +30,15 @@ def make_sandbox(
     """A sandbox to start with `with`. If `folder` is a review, the crowd learns its gold.
 
     Args:
-        crowd: "paper", "none", or a recording's folder, relative to `folder`.
+        crowd: "paper", "none", or a recording's folder, relative to `folder`. By default the
+            review's own, and "none" outside a review.
         faults: the share of calls that fail, in equal parts of each kind.
     """
+    if not crowd and (folder / SETTINGS_FILE).exists():
+        crowd = read_settings(folder).marketplace.crowd
+    elif not crowd:
+        log.info("This is no review's folder, so nobody is simulated: only people take HITs.")
+        crowd = "none"
     return Sandbox(
         state or folder / "sandbox.db",
         _make_crowd(folder, crowd, seed),

@@ -7,12 +7,12 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO
 
 from turkscreen.api import folder as folders
 from turkscreen.api.folder import open_store
+from turkscreen.api.outcomes import Commitment, GoldChange, Imported
 from turkscreen.domain import Handover
 from turkscreen.errors import InputError, NeedsLead
 from turkscreen.reports.status import Status, read_status
@@ -22,30 +22,10 @@ from turkscreen.store.control import Mode
 from turkscreen.store.database import Store
 
 if TYPE_CHECKING:
-    from turkscreen.api.running import Commitment
     from turkscreen.store.replay import Replay
 
 PathLike = str | os.PathLike[str]
 _SECONDS_BETWEEN_REPORTS = 0.25
-
-
-@dataclass(frozen=True)
-class Imported:
-    """What one file held. `added` leaves out the papers that the review had already."""
-
-    path: Path
-    records: int
-    added: int
-    without_abstract: int
-
-
-@dataclass(frozen=True)
-class GoldChange:
-    """`reopened` counts decided papers that need the crowd again."""
-
-    added: int
-    corrected: int
-    reopened: int
 
 
 class Review:
@@ -71,6 +51,11 @@ class Review:
     @property
     def settings(self) -> Settings:
         return folders.read_settings(self.folder)
+
+    @property
+    def is_running(self) -> bool:
+        """Whether its daemon runs. Unlike `status`, this works while the settings are wrong."""
+        return control.is_running(self.folder)
 
     def import_papers(self, *paths: PathLike) -> list[Imported]:
         """Add the papers in these files, all or nothing."""
@@ -122,7 +107,7 @@ class Review:
         self,
         *,
         once: bool = False,
-        confirm: "Callable[[Commitment], bool]" = lambda _: False,
+        confirm: Callable[[Commitment], bool] = lambda _: False,
         on_progress: Callable[[Status], None] | None = None,
         interrupt: threading.Event | None = None,
     ) -> Status:
@@ -132,7 +117,7 @@ class Review:
             once: run a single tick.
             confirm: asked before a paid market is used. By default it refuses.
             on_progress: called after ticks, at most four times a second, from another thread.
-            interrupt: set it to finish the step in hand and return.
+            interrupt: set it to finish the step in hand and return. It serves for one run.
 
         Raises:
             NeedsLead: the review is paused or stopped, or money or gold has run out.
@@ -183,7 +168,10 @@ class Review:
 
         A running daemon does this itself. Without one, this does what can be done at once.
         """
-        self._wind_down(Mode.STOPPING)
+        with open_store(self.folder) as store, store.transaction():
+            left_to_us = self._order(store, Mode.STOPPING)
+        if left_to_us:
+            self._wind_down()
 
     def finish(self) -> int:
         """Hand every open paper to the experts, then stop. Returns how many papers those were."""
@@ -192,23 +180,32 @@ class Review:
             handed = _rederive(store, settings).open_papers()
             control.hand_over(store, handed, Handover.FINISHED)
             _rederive(store, settings)
-        self._wind_down(Mode.FINISHING)
+            left_to_us = self._order(store, Mode.FINISHING)
+        if left_to_us:
+            self._wind_down()
         return len(handed)
 
-    def _wind_down(self, mode: Mode) -> None:
-        with open_store(self.folder) as store, store.transaction():
-            running = control.is_running(store.path)
-            if not (running or tasks.live_tasks(store) or money.count_unsettled(store)):
-                return
+    def _order(self, store: Store, mode: Mode) -> bool:
+        """Record the order to wind down. Returns whether it needs a daemon, and none is running."""
+        if self.is_running:
             control.set_mode(store, mode)
-        if not running:
-            from turkscreen.api.running import open_daemon, run_daemon
+            return False
+        if not (tasks.live_tasks(store) or money.count_unsettled(store)):
+            return False
+        from turkscreen.daemon.binding import check_address
 
-            with open_daemon(self.folder, None, over := threading.Event()) as daemon:
-                for _step in ("withdraw", "see the tasks close"):
-                    result = run_daemon(daemon, over, once=True, on_tick=lambda: None)
-                    if result and result.at_rest:
-                        break
+        check_address(store, self.settings.marketplace.address)
+        control.set_mode(store, mode)
+        return True
+
+    def _wind_down(self) -> None:
+        from turkscreen.api.running import open_daemon, run_daemon
+
+        with open_daemon(self.folder, None, over := threading.Event()) as daemon:
+            for _step in ("withdraw", "see the tasks close"):
+                result = run_daemon(daemon, over, once=True, on_tick=lambda: None)
+                if result and result.at_rest:
+                    break
 
     def export(self, to: PathLike | TextIO, what: str = "decisions") -> None:
         """Write "decisions", "votes", "workers" or "ledger" as CSV, to a file or a stream."""
@@ -236,6 +233,7 @@ def _rederive(store: Store, settings: Settings) -> "Replay":
 
 
 def _follow_settings(store: Store, settings: Settings) -> None:
-    """Decide again if the settings have changed since the stored decisions were made."""
-    if store.get("summary", {}).get("rules") not in (None, settings.rules_checksum):
+    """Decide again unless the stored decisions were made under these settings."""
+    rules = store.get("summary", {}).get("rules")
+    if rules != settings.rules_checksum and papers.count_papers(store):
         _rederive(store, settings)

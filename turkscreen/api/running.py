@@ -5,11 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from turkscreen.api.folder import open_store, read_settings
+from turkscreen.api.folder import SETTINGS_FILE, open_store, read_settings
+from turkscreen.api.outcomes import Commitment
 from turkscreen.api.previewing import preview_page
 from turkscreen.daemon import binding
 from turkscreen.daemon.loop import Loop
@@ -30,15 +30,6 @@ Result = TypeVar("Result")
 _TRIES_AT_START = 4
 
 
-@dataclass(frozen=True)
-class Commitment:
-    """What a run on a paid market may do. `at_most` is in cents, with fees."""
-
-    address: str
-    at_most: int
-    archives_rehearsal: bool
-
-
 @contextmanager
 def open_daemon(
     folder: Path, confirm: Callable[[Commitment], bool] | None, over: threading.Event
@@ -46,7 +37,7 @@ def open_daemon(
     """The review's one daemon, tied to its market. With no `confirm`, it is only to wind down."""
     with ExitStack() as stack:
         store = stack.enter_context(open_store(folder))
-        stack.enter_context(control.daemon_lock(store.path))
+        stack.enter_context(control.daemon_lock(folder))
         settings = read_settings(folder)
         address = settings.marketplace.address
         binding.check_address(store, address)
@@ -55,12 +46,18 @@ def open_daemon(
         market = stack.enter_context(_open_market(folder, settings.marketplace))
         identity = _insisting(market.connect)
         archives = binding.check_identity(store, address, identity)
-        if not archives:
+        # Lowering the budget must not keep a lead from withdrawing tasks.
+        if confirm and not archives:
             require_budget(store, settings)
         if confirm and not identity.rehearsal:
             at_most = settings.budget_cents - (0 if archives else money.spent(store))
             if not confirm(Commitment(address, at_most, archives)):
                 raise InputError("Not confirmed, so nothing was published. `--yes` confirms.")
+            if read_settings(folder) != settings:
+                raise InputError(
+                    f"{folder / SETTINGS_FILE} changed while you were being asked, so nothing was "
+                    "published. Run again."
+                )
         _insisting(lambda: binding.bind(store, market, address, identity))
         control.beat(store, settings.marketplace.poll_interval)
         yield Daemon(store, market, identity, lambda: read_settings(folder), over)

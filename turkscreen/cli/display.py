@@ -1,5 +1,6 @@
 """Showing a review's status in a terminal."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ _SECONDS_BETWEEN_LINES = 2
 
 
 def print_status(status: Status, *, clear: bool = False) -> None:
+    # A title may hold letters that the terminal's encoding lacks.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     console = Console()
     if clear:
         console.clear()

@@ -4,7 +4,10 @@ import logging
 import signal
 import sys
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -69,7 +72,19 @@ def current_review() -> "Review":
     return Review(review_folder())
 
 
-def interrupt_on_signals() -> threading.Event:
+@contextmanager
+def handling_signals(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+    """Have SIGTERM and Ctrl-C call `handler` for the length of a `with` block."""
+    before = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
+
+
+@contextmanager
+def interrupt_on_signals() -> Iterator[threading.Event]:
     """An event that SIGTERM or Ctrl-C sets. A second signal ends the process at once."""
     interrupt = threading.Event()
 
@@ -78,6 +93,5 @@ def interrupt_on_signals() -> threading.Event:
         # Setting it here could deadlock with a main thread that is inside `wait`.
         threading.Thread(target=interrupt.set).start()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, handle)
-    return interrupt
+    with handling_signals(handle):
+        yield interrupt

@@ -39,6 +39,7 @@ def status(as_json: bool, watch: bool) -> None:
     type=click.Choice(["decisions", "votes", "workers", "ledger"]),
     default="decisions",
     show_default=True,
+    help="The table to write.",
 )
 def export(output: Path | None, what: str) -> None:
     """Write the decisions, or the records behind them, as CSV."""

@@ -10,6 +10,7 @@ import click
 from turkscreen.cli.group import (
     FILE,
     current_review,
+    handling_signals,
     interrupt_on_signals,
     main,
     review_folder,
@@ -18,8 +19,7 @@ from turkscreen.cli.group import (
 from turkscreen.domain import format_money
 
 if TYPE_CHECKING:
-    from turkscreen.api import Review, Status
-    from turkscreen.api.running import Commitment
+    from turkscreen.api import Commitment, Review, Status
 
 
 @main.command()
@@ -33,6 +33,8 @@ def demo(folder: Path | None) -> None:
     if _run(review, once=False, yes=False).finished:
         review.export(review.folder / "decisions.csv")
         say(f"The decisions are in {review.folder / 'decisions.csv'}.")
+    else:
+        say(f"Interrupted. `turkscreen run` in {review.folder} carries on.")
 
 
 @main.command()
@@ -56,16 +58,13 @@ def _run(review: "Review", *, once: bool, yes: bool) -> "Status":
             say("The rehearsal's votes will be archived. Papers and gold stay.")
         if yes:
             return True
-        ours = signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
-            return click.confirm("Go on?", err=True)
+            with handling_signals(signal.default_int_handler):
+                return click.confirm("Go on?", err=True)
         except click.Abort:
             return False
-        finally:
-            signal.signal(signal.SIGINT, ours)
 
-    interrupt = interrupt_on_signals()
-    with progress(sys.stderr) as show:
+    with interrupt_on_signals() as interrupt, progress(sys.stderr) as show:
         return review.run(once=once, confirm=confirm, on_progress=show, interrupt=interrupt)
 
 
@@ -84,8 +83,7 @@ def resume(reopen: bool) -> None:
     """Publish again after a pause."""
     review = current_review()
     review.resume(reopen=reopen)
-    idle = review.status().daemon == "not running"
-    say("Resumed." + " No daemon is running; `turkscreen run` starts one." * idle)
+    say("Resumed." if review.is_running else "Resumed. `turkscreen run` starts the daemon.")
 
 
 @main.command()
@@ -105,12 +103,11 @@ def finish() -> None:
 
 
 def _say_what_remains(review: "Review") -> None:
-    status = review.status()
-    if status.daemon != "not running":
+    if review.is_running:
         say("The daemon is withdrawing its tasks. It ends once the work under way is paid.")
-    elif status.open_tasks:
+    elif open_tasks := review.status().open_tasks:
         say(
-            f"Tasks are withdrawn, but {status.open_tasks} may still be submitted. "
+            f"Tasks are withdrawn, but {open_tasks} may still be submitted. "
             "`turkscreen run` waits for them and pays, and publishes nothing new."
         )
     else:
@@ -118,12 +115,11 @@ def _say_what_remains(review: "Review") -> None:
 
 
 @main.command()
-@click.option("--port", type=click.IntRange(0, 65_535), default=9000, show_default=True)
+@click.option("--port", type=click.IntRange(0, 65_535), default=9000, help="By default 9000.")
 @click.option(
     "--crowd",
-    default="paper",
-    show_default=True,
-    help="Who answers: paper (simulated), none, or a recording's folder.",
+    help="Who answers: paper (simulated), none, or a recording's folder. By default the review's "
+    "`crowd`, and none outside a review.",
 )
 @click.option(
     "--speed",
@@ -136,15 +132,16 @@ def _say_what_remains(review: "Review") -> None:
 @click.option("--state", type=FILE, help="The sandbox's own file; by default sandbox.db.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the crowd and the faults.")
 def sandbox(
-    port: int, crowd: str, speed: float, faults: float, state: Path | None, seed: int
+    port: int, crowd: str | None, speed: float, faults: float, state: Path | None, seed: int
 ) -> None:
     """Serve the MTurk API on loopback, with a made-up crowd and pages for people."""
     from turkscreen.api.rehearsing import make_sandbox
 
-    crowd = crowd if crowd in ("paper", "none") else str(Path(crowd).absolute())
-    interrupt = interrupt_on_signals()
-    with make_sandbox(
+    if crowd and crowd not in ("paper", "none"):
+        crowd = str(Path(crowd).expanduser().absolute())
+    server = make_sandbox(
         review_folder(), crowd=crowd, state=state, port=port, speed=speed, faults=faults, seed=seed
-    ) as server:
+    )
+    with interrupt_on_signals() as interrupt, server:
         say(f"The sandbox is at {server.url}. Open it in a browser to take a HIT. Ctrl-C ends it.")
         interrupt.wait()

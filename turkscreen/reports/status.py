@@ -69,16 +69,24 @@ class Status:
 
 
 def read_status(store: Store, settings: Settings) -> Status:
-    running = control.is_running(store.path)
+    running = control.is_running(store.path.parent)
     with store.transaction(write=False):
         summary = store.get("summary", {})
         papers = _count_decisions(store)
         open_tasks = store.value("SELECT count(*) FROM tasks WHERE state IN ('planned', 'open')")
         outstanding = bool(open_tasks or money.count_unsettled(store))
         finished = papers.total > 0 and not papers.open and not outstanding
-        daemon, attention = _daemon_state(store, running, finished, outstanding)
         standings = dict(store.rows("SELECT standing, count(*) FROM workers GROUP BY 1"))
         cash = _money(store, settings, papers)
+        attention = _attention(store, settings, papers, cash)
+        if control.mode(store) == Mode.PAUSED and not finished:
+            attention.append(control.PAUSED)
+        daemon = "not running"
+        if running:
+            daemon, notes = _running_daemon(store)
+            attention += notes
+        elif papers.total and not finished:
+            attention.append(_absent_daemon(store, outstanding, attention))
         return Status(
             title=settings.title,
             finished=finished,
@@ -91,7 +99,7 @@ def read_status(store: Store, settings: Settings) -> Status:
             money=cash,
             criteria=_criteria(store, settings, summary),
             workers={standing.value: standings.get(standing, 0) for standing in Standing},
-            attention=list(dict.fromkeys(_attention(store, settings, papers, cash) + attention)),
+            attention=list(dict.fromkeys(attention)),
         )
 
 
@@ -129,30 +137,31 @@ def _criteria(store: Store, settings: Settings, summary: dict[str, Any]) -> list
     ]
 
 
-def _daemon_state(
-    store: Store, running: bool, finished: bool, outstanding: bool
-) -> tuple[str, list[str]]:
+def _running_daemon(store: Store) -> tuple[str, list[str]]:
     pulse, mode = store.get("pulse", {}), control.mode(store)
-    needs = [pulse["needs"]] if pulse.get("needs") and not finished else []
-    if mode == Mode.PAUSED and not finished:
-        needs.append(control.PAUSED)
-    if not running:
-        if outstanding:
-            needs.append(
-                "The daemon is not running, and tasks are open or unpaid. `turkscreen run` "
-                "collects and pays them."
-            )
-        elif not finished and not needs:
-            needs.append("The daemon is not running. `turkscreen run` starts it.")
-        return "not running", needs
     silent = time.time() - pulse.get("at", time.time())
     if silent > _SILENT_SECONDS + 3 * pulse.get("interval", 0):
-        return "stalled", [f"The daemon has not finished a tick for {silent / 60:.0f} minutes."]
-    if pulse.get("problems"):
-        return "stalled" if pulse["outage"] else "running", needs + pulse["problems"]
+        return "stalled", [
+            f"The daemon has not finished a tick for {silent / 60:.0f} minutes. Look at its "
+            "terminal. It is safe to kill it and run again."
+        ]
+    needs = [pulse["needs"]] if pulse.get("needs") else []
+    notes = needs + pulse.get("problems", [])
+    if pulse.get("outage"):
+        return "stalled", notes
     if mode != Mode.RUNNING:
-        return "paused" if mode == Mode.PAUSED else "stopping", needs
-    return "waiting" if needs else "running", needs
+        return "paused" if mode == Mode.PAUSED else "stopping", notes
+    return "waiting" if needs else "running", notes
+
+
+def _absent_daemon(store: Store, outstanding: bool, said: list[str]) -> str:
+    note = "The daemon is not running."
+    if outstanding:
+        note += " Tasks are open or unpaid: `turkscreen run` collects and pays them."
+    # Told in the past tense, because the lead may have seen to it since.
+    if (needs := store.get("pulse", {}).get("needs")) and needs not in said:
+        return f"{note} When it ended, it said: {needs}"
+    return note if outstanding else f"{note} `turkscreen run` starts it."
 
 
 def _attention(store: Store, settings: Settings, papers: PaperCounts, cash: Money) -> list[str]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from turkscreen.errors import TurkscreenError
 from turkscreen.store.database import Store
 
 PAUSED = "The review is paused. `turkscreen resume` lets it publish again."
+_TURNSTILE_SECONDS = 5
 
 
 class Mode(StrEnum):
@@ -57,30 +58,40 @@ def beat(
     store.put("pulse", {"at": time.time(), "interval": interval, **trouble})
 
 
-def _lock(store_path: Path) -> FileLock:
-    return FileLock(store_path.with_name("daemon.lock"), thread_local=False)
+def _try_daemon_lock(folder: Path) -> FileLock | None:
+    lock = FileLock(folder / "daemon.lock", thread_local=False)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        return None
+    return lock
+
+
+def _turnstile(folder: Path) -> FileLock:
+    """Looking takes the daemon's lock for a moment. One at a time, nobody mistakes that for one."""
+    return FileLock(folder / ".turnstile.lock", timeout=_TURNSTILE_SECONDS, poll_interval=0.005)
 
 
 @contextmanager
-def daemon_lock(store_path: Path) -> Iterator[None]:
+def daemon_lock(folder: Path) -> Iterator[None]:
     """Be the review's one daemon. The system frees the lock if the process dies."""
-    lock = _lock(store_path)
-    try:
-        lock.acquire(timeout=1)  # long enough for `is_running` to let go
-    except Timeout:
+    lock = None
+    with suppress(Timeout), _turnstile(folder):
+        lock = _try_daemon_lock(folder)
+    if lock is None:
         raise AlreadyRunning(
-            f"A daemon is already running for {store_path.parent}. Watch it with "
-            "`turkscreen status`, or end it with `turkscreen stop`."
-        ) from None
+            f"A daemon is already running for {folder}. Watch it with `turkscreen status`, or end "
+            "it with `turkscreen stop`."
+        )
     try:
         yield
     finally:
         lock.release()
 
 
-def is_running(store_path: Path) -> bool:
-    try:
-        with _lock(store_path).acquire(timeout=0.02, poll_interval=0.01):
+def is_running(folder: Path) -> bool:
+    with suppress(Timeout), _turnstile(folder):
+        if lock := _try_daemon_lock(folder):
+            lock.release()
             return False
-    except Timeout:
-        return True
+    return True

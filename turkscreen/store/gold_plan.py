@@ -34,12 +34,13 @@ def plan_gold(gold: Sequence[StoredGold], criteria: Sequence[Criterion]) -> Gold
         missing = []
         for answer in (Answer.YES, Answer.NO):
             pile = [g for g in usable if (g.criterion, g.answer) == (criterion.id, answer)]
-            if len(pile) < MIN_GOLD_PER_CLASS:
-                missing.append(f"{MIN_GOLD_PER_CLASS - len(pile)} more {answer}")
             # An example has been shown with its answer, so it never becomes a test.
             pile.sort(key=lambda g: (not g.was_example, not g.explanation, g.characters))
-            plan.examples.extend(pile[:1])
-            plan.tests.extend(g for g in pile[1:] if not g.was_example)
+            example, tests = pile[:1], [g for g in pile[1:] if not g.was_example]
+            plan.examples.extend(example)
+            plan.tests.extend(tests)
+            if (short := MIN_GOLD_PER_CLASS - len(example + tests)) > 0:
+                missing.append(f"{short} more {answer}")
         if missing:
             plan.shortfall.append(f"{criterion.id} needs {' and '.join(missing)}")
     return plan

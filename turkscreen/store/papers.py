@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from turkscreen.domain import Answer, Gold, Paper
@@ -82,14 +82,14 @@ def _is_stored(store: Store, paper: Paper, stored: dict[str, int], source: str) 
 
 def _without_repeats(store: Store, papers: list[Paper]) -> list[Paper]:
     """Leave out unnamed papers that are stored already with every field the same."""
-    stored = {hash(row) for row in store.stream("SELECT title, abstract, fields FROM papers")}
-    return [
-        paper
-        for paper in papers
-        if paper.id
-        or hash((paper.title, paper.abstract, json.dumps(dict(paper.fields), ensure_ascii=False)))
-        not in stored
-    ]
+    rows = store.stream("SELECT title, abstract, fields FROM papers")
+    stored = {_content(title, abstract, json.loads(fields)) for title, abstract, fields in rows}
+    return [p for p in papers if p.id or _content(p.title, p.abstract, p.fields) not in stored]
+
+
+def _content(title: str, abstract: str, fields: Mapping[str, str]) -> int:
+    """The same whatever the order of a file's columns, and whichever blank ones it has."""
+    return hash((title, abstract, frozenset(item for item in fields.items() if item[1])))
 
 
 def load_papers(store: Store, numbers: Collection[int]) -> dict[int, Paper]:
