@@ -1,0 +1,79 @@
+"""The correlated worker model, fitted by variational EM.
+
+Nguyen, Wallace and Lease (2016), "A correlated worker model for grouped, imbalanced and multitask
+data". For worker j of group k, and item i of task t:
+
+    (U_j1 .. U_jT, V_j1 .. V_jT) ~ Normal(mean_k, covariance_k)
+    Z_i ~ Bernoulli(prevalence_t)
+    P(positive vote | Z_i = 1) = logistic(U_jt)
+    P(negative vote | Z_i = 0) = logistic(V_jt)
+
+Their V is the logit of the false-positive rate, the negative of ours. They give each rate its own
+variational factor; here a worker's rates share one, which keeps their correlation in the intervals.
+"""
+
+from enum import StrEnum
+
+import numpy as np
+from scipy.special import expit
+
+from turkscreen.inference.em import Evidence, run_em
+from turkscreen.inference.skills import (
+    prior_populations,
+    update_populations,
+    update_skills,
+    widen_skills,
+)
+from turkscreen.inference.votes import Aggregate, Floats, VoteTable
+
+
+class Form(StrEnum):
+    FULL_COV = "Full-Cov"
+    """Every rate is correlated with every other. With several tasks, the authors call it Multi."""
+    DIAG_COV = "Diag-Cov"
+    """Groups, but no correlation."""
+    SINGLE = "Single"
+    """Each task on its own."""
+    ACCUM = "Accum"
+    """One sensitivity and one specificity for all tasks."""
+
+
+def correlated(table: VoteTable, form: Form = Form.FULL_COV) -> Aggregate:
+    evidence, group = Evidence(table), table.group
+    tasks = 1 if form == Form.ACCUM else table.tasks
+    merged = table.tasks // tasks
+    links = _links(form, tasks)
+    populations = prior_populations(int(group.max(initial=0)) + 1, tasks, links)
+
+    def merge(counts: Floats) -> Floats:
+        return np.asarray(counts.reshape(len(group), 2 * tasks, merged).sum(axis=2))
+
+    def spread(values: Floats) -> Floats:
+        return np.repeat(values, merged, axis=-1)
+
+    def learn(right: Floats, trials: Floats) -> tuple[Floats, Floats]:
+        nonlocal skills, populations
+        skills = update_skills(merge(right), merge(trials), group, populations, skills)
+        populations = update_populations(skills, group, populations, links)
+        log_right, log_wrong = skills.log_chances()
+        return spread(log_right), spread(log_wrong)
+
+    skills = None
+    p = run_em(evidence, learn)
+    right, trials = evidence.counts(p)
+    skills = update_skills(merge(right), merge(trials), group, populations, skills)
+
+    # The variational posterior takes expected counts as observed, and so is too sure.
+    rate = spread(expit(skills.mode))
+    information = merge(trials * rate * (1 - rate) - evidence.missing_information(p, rate))
+    skills = widen_skills(skills, np.maximum(information, 0), group, populations, links)
+    return evidence.result(p, spread(skills.rates()), spread(skills.interval()))
+
+
+def _links(form: Form, tasks: int) -> Floats:
+    """1 for each pair of rates that may be correlated."""
+    if form == Form.DIAG_COV:
+        return np.eye(2 * tasks)
+    if form == Form.SINGLE:
+        return np.tile(np.eye(tasks), (2, 2))
+    return np.ones((2 * tasks, 2 * tasks))

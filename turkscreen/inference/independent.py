@@ -1,0 +1,79 @@
+"""The models that judge each worker on each criterion by those votes alone."""
+
+import numpy as np
+
+from turkscreen.inference.em import ITERATIONS, TOLERANCE, Evidence, Learner, run_em
+from turkscreen.inference.votes import INTERVAL_Z, Aggregate, Floats, VoteTable
+
+# Imagined (right, wrong) answers that every rate starts from.
+_NEARLY_NONE = (0.03, 0.01)  # Keeps logarithms finite, and an unchecked worker above chance.
+_BETA_4_2_MODE = (3.0, 1.0)
+
+
+def majority(table: VoteTable) -> Aggregate:
+    """`p` is the share of positive votes, and workers are scored against those shares."""
+    evidence = Evidence(table)
+    p = evidence.shares()
+    return evidence.result(p, *_rates(*evidence.counts(p), _NEARLY_NONE))
+
+
+def dawid_skene(
+    table: VoteTable, iterations: int = ITERATIONS, tolerance: float = TOLERANCE
+) -> Aggregate:
+    """A confusion matrix for each worker, by maximum likelihood.
+
+    Dawid and Skene (1979), "Maximum likelihood estimation of observer error-rates using the EM
+    algorithm".
+    """
+    evidence = Evidence(table)
+    p = run_em(evidence, _counting(_NEARLY_NONE), iterations=iterations, tolerance=tolerance)
+    return evidence.result(p, *_rates(*evidence.counts(p), _NEARLY_NONE))
+
+
+def two_coin(table: VoteTable) -> Aggregate:
+    """A sensitivity and a specificity for each worker, at their mode under Beta(4, 2) priors.
+
+    Raykar and others (2010), "Learning from crowds", without item features. With two classes,
+    the priors are all that sets it apart from Dawid-Skene.
+    """
+    evidence = Evidence(table)
+    p = run_em(evidence, _counting(_BETA_4_2_MODE))
+    return evidence.result(p, *_rates(*evidence.counts(p), _BETA_4_2_MODE))
+
+
+def truthfinder(table: VoteTable) -> Aggregate:
+    """One accuracy A for each worker: a vote weighs ln(A / (1 - A)), and both answers start even.
+
+    A is the mean probability of the answers that the worker gave. This is what the screening
+    paper calls TruthFinder: Dong, Berti-Equille and Srivastava (2013), "Data fusion: resolving
+    conflicts from multiple sources", with one false value and no copying.
+    """
+    evidence, count = Evidence(table), _counting(_NEARLY_NONE)
+    p = run_em(evidence, lambda *counts: count(*map(_pool_classes, counts)), even_prior=True)
+    right, trials = map(_pool_classes, evidence.counts(p))
+    return evidence.result(p, *_rates(right, trials, _NEARLY_NONE))
+
+
+def _pool_classes(counts: Floats) -> Floats:
+    tasks = counts.shape[1] // 2
+    pooled = counts[:, :tasks] + counts[:, tasks:]
+    return np.hstack([pooled, pooled])
+
+
+def _counting(prior: tuple[float, float]) -> Learner:
+    def learn(right: Floats, trials: Floats) -> tuple[Floats, Floats]:
+        rate = _rate(right, trials, prior)
+        return np.log(rate), np.log1p(-rate)
+
+    return learn
+
+
+def _rate(right: Floats, trials: Floats, prior: tuple[float, float]) -> Floats:
+    return (right + prior[0]) / (trials + sum(prior))
+
+
+def _rates(right: Floats, trials: Floats, prior: tuple[float, float]) -> tuple[Floats, Floats]:
+    """Rates with Wilson's intervals, which take the expected counts as observed."""
+    rate, slack = _rate(right, trials, prior), INTERVAL_Z**2 / (trials + sum(prior))
+    centre, reach = rate + slack / 2, np.sqrt(slack * rate * (1 - rate) + slack**2 / 4)
+    return rate, np.stack([centre - reach, centre + reach]) / (1 + slack)

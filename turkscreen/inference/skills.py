@@ -1,0 +1,209 @@
+"""The two halves of the correlated worker model, on expected counts from any E-step.
+
+A worker's skill is a vector of logit sensitivities, then logit specificities, one of each for
+every task: `rates = 2 * tasks` in all. It is drawn from the normal population of their group.
+
+    populations, skills = prior_populations(groups, tasks), None
+    while ...:
+        skills = update_skills(right, trials, group, populations, skills)
+        populations = update_populations(skills, group, populations)
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+from turkscreen.inference.votes import INTERVAL_Z, Floats, Ints
+
+# The hyperprior: a group is about 80% right, give or take a lot, and its members differ.
+_MEAN = 1.4
+_MEAN_SD = 1.2
+_WORKER_SD = 0.8
+_ACROSS_TASKS = 0.5
+_ACROSS_CLASSES = 0.25
+_IMAGINED_WORKERS = 4  # and one for each rate, since a larger covariance takes more to learn
+
+_NEWTON_STEPS = 30
+_LONGEST_STEP = 1.0  # Newton overshoots where the logistic curve is flat.
+_LAST_STEP = 0.1  # The error left after a step is about its square.
+
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+
+
+@dataclass(frozen=True)
+class Populations:
+    mean: Floats
+    """(groups, rates)"""
+    covariance: Floats
+    """(groups, rates, rates)"""
+
+
+@dataclass(frozen=True)
+class Skills:
+    """A normal approximation to each worker's posterior."""
+
+    mode: Floats
+    """(workers, rates)"""
+    mean: Floats
+    """(workers, rates) the mode, corrected for the posterior's skew."""
+    covariance: Floats
+    """(workers, rates, rates)"""
+
+    @property
+    def variance(self) -> Floats:
+        return np.diagonal(self.covariance, axis1=1, axis2=2)
+
+    def log_chances(self) -> tuple[Floats, Floats]:
+        """Expected log-chances of a right and of a wrong answer, to second order."""
+        rate = expit(self.mean)
+        log_right = log_expit(self.mean) - self.variance * rate * (1 - rate) / 2
+        return log_right, log_right - self.mean
+
+    def rates(self) -> Floats:
+        """(workers, rates) posterior mean chance of a right answer."""
+        logits = self.mean[..., None] + np.sqrt(self.variance)[..., None] * _NODES
+        return np.asarray(expit(logits) @ _WEIGHTS / _WEIGHTS.sum())
+
+    def interval(self) -> Floats:
+        """(2, workers, rates) the 90% interval of that chance."""
+        reach = INTERVAL_Z * np.sqrt(self.variance)
+        return np.asarray(expit([self.mean - reach, self.mean + reach]))
+
+
+def prior_populations(groups: int, tasks: int, links: Floats | float = 1.0) -> Populations:
+    """What is believed before any vote. `links` is 0 for each pair of rates held uncorrelated."""
+    covariance = _WORKER_SD**2 * _correlation(tasks) * links
+    return Populations(np.full((groups, 2 * tasks), _MEAN), np.tile(covariance, (groups, 1, 1)))
+
+
+def update_skills(
+    right: Floats,
+    trials: Floats,
+    group: Ints,
+    populations: Populations,
+    start: Skills | None = None,
+) -> Skills:
+    """The Laplace update of every worker at once (Wang and Blei 2013).
+
+    Args:
+        right, trials: (workers, rates) expected right answers and answers.
+        group: (workers,) each worker's population.
+        start: an earlier result, which saves steps. Workers added since come last.
+    """
+    centre, precision = populations.mean[group], np.linalg.inv(populations.covariance)[group]
+    mode = centre.copy()
+    if start is not None:
+        mode[: len(start.mode)] = start.mode
+    covariance = np.empty_like(precision)
+    moving = np.arange(len(group))
+    for attempt in range(_NEWTON_STEPS):
+        at, n, prior = mode[moving], trials[moving], precision[moving]
+        rate = expit(at)
+        slope = right[moving] - n * rate - _times(prior, at - centre[moving])
+        covariance[moving] = inverse = _inverse_with(prior, n * rate * (1 - rate))
+        step = _times(inverse, slope)
+        mode[moving] += _shortened(step, _LONGEST_STEP * 0.95**attempt)
+        moving = moving[np.abs(step).max(axis=1) > _LAST_STEP]
+        if not len(moving):
+            break
+    rate = expit(mode)
+    third_derivative = trials * rate * (1 - rate) * (2 * rate - 1)
+    skew = _times(covariance, third_derivative * np.diagonal(covariance, axis1=1, axis2=2)) / 2
+    return Skills(mode, mode + skew, covariance)
+
+
+def update_populations(
+    skills: Skills, group: Ints, populations: Populations, links: Floats | float = 1.0
+) -> Populations:
+    """The M-step, under the hyperprior. `skills` must have been computed from `populations`.
+
+    The mean takes a Newton step to where the plain average would settle. That average crawls
+    when most workers have few answers, since each of them repeats the old mean.
+    """
+    groups, rates = populations.mean.shape
+    members = _members(group, groups)
+    precision = np.linalg.inv(populations.covariance)
+    offset = skills.mean - populations.mean[group]
+    doubt = _sum_matrices(members, skills.covariance)
+    size = members.sum(axis=1)[:, None, None]
+
+    hyper_precision = _hyper_precision(rates // 2, links)
+    slope = _times(precision, members @ offset) - (populations.mean - _MEAN) @ hyper_precision
+    mean_covariance = _mean_covariance(size, doubt, precision, hyper_precision)
+    step = _shortened(_times(mean_covariance, slope), _LONGEST_STEP)
+    offset += _times(skills.covariance, _times(precision, step)[group]) - step[group]
+
+    scatter = (members[:, None, :] * offset.T) @ offset + doubt
+    imagined = _IMAGINED_WORKERS + rates
+    expected = _WORKER_SD**2 * _correlation(rates // 2)
+    covariance = (scatter + imagined * expected) / (size + imagined)
+    return Populations(populations.mean + step, covariance * links)
+
+
+def widen_skills(
+    skills: Skills,
+    information: Floats,
+    group: Ints,
+    populations: Populations,
+    links: Floats | float = 1.0,
+) -> Skills:
+    """Skills to report: sure only as far as `information` allows, and unsure of the group's mean.
+
+    `information` is (workers, rates): what the votes hold on each logit rate.
+    """
+    groups, rates = populations.mean.shape
+    members = _members(group, groups)
+    precision = np.linalg.inv(populations.covariance)
+    covariance = _inverse_with(precision[group], information)
+    mean_covariance = _mean_covariance(
+        members.sum(axis=1)[:, None, None],
+        _sum_matrices(members, covariance),
+        precision,
+        _hyper_precision(rates // 2, links),
+    )
+    pull = covariance @ precision[group]
+    return Skills(skills.mode, skills.mean, covariance + pull @ mean_covariance[group] @ pull.mT)
+
+
+@cache
+def _correlation(tasks: int) -> Floats:
+    def exchangeable(size: int, correlation: float) -> Floats:
+        return correlation + (1 - correlation) * np.eye(size)
+
+    return np.asarray(np.kron(exchangeable(2, _ACROSS_CLASSES), exchangeable(tasks, _ACROSS_TASKS)))
+
+
+def _hyper_precision(tasks: int, links: Floats | float) -> Floats:
+    return np.asarray(np.linalg.inv(_MEAN_SD**2 * _correlation(tasks) * links))
+
+
+def _mean_covariance(
+    size: Floats, doubt: Floats, precision: Floats, hyper_precision: Floats
+) -> Floats:
+    """(groups, rates, rates) doubt about each group's mean, with its workers integrated out."""
+    information = size * precision - precision @ doubt @ precision
+    return np.asarray(np.linalg.inv(information + hyper_precision))
+
+
+def _members(group: Ints, groups: int) -> Floats:
+    return np.equal.outer(np.arange(groups), group).astype(float)
+
+
+def _sum_matrices(members: Floats, matrices: Floats) -> Floats:
+    return np.asarray(np.einsum("gw,wij->gij", members, matrices))
+
+
+def _inverse_with(precision: Floats, information: Floats) -> Floats:
+    total, diagonal = precision.copy(), np.arange(precision.shape[1])
+    total[:, diagonal, diagonal] += information
+    return np.asarray(np.linalg.inv(total))
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray(np.einsum("nij,nj->ni", matrices, vectors))
+
+
+def _shortened(steps: Floats, longest: float) -> Floats:
+    return np.asarray(steps / np.maximum(1, np.abs(steps).max(axis=1, keepdims=True) / longest))
