@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from turkscreen.daemon.errands import Errands, Patience
-from turkscreen.markets.protocol import Marketplace, NotFound, Progress, Refused
+from turkscreen.markets.protocol import Marketplace, Progress, Refused
 from turkscreen.store import tasks
 from turkscreen.store.database import Store
 from turkscreen.store.tasks import StoredTask
@@ -37,7 +37,7 @@ class Collector:
     def _check(self, task: StoredTask) -> None:
         try:
             progress = self.market.progress(task.remote_id, len(task.papers), task.submitted)
-        except NotFound:
+        except Refused:
             self._doubt(task)
             return
         if _is_news(task, progress):
@@ -62,8 +62,7 @@ class Collector:
             self._doubt(task)
         elif progress.over or len(progress.submissions) >= task.slots:
             tasks.update_task(store, task.id, state="closed", free=0, held=0)
-            offered_to_all = not (task.entry or task.withdrawal or task.only)
-            if offered_to_all and not progress.submissions and not task.submitted:
+            if not (task.entry or task.withdrawal or task.submitted or progress.submissions):
                 tasks.count_fruitless(store, task)
         else:
             # Still on offer means that a withdrawal did not take, whatever its reply said.

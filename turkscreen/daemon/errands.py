@@ -25,7 +25,10 @@ class Patience:
     seconds: float = 60
 
     def is_over(self, tries: int, since: float) -> bool:
-        return tries >= self.tries and abs(time.time() - since) >= self.seconds
+        return tries >= self.tries and self.has_waited(since)
+
+    def has_waited(self, since: float) -> bool:
+        return abs(time.time() - since) >= self.seconds
 
 
 @dataclass
@@ -34,26 +37,33 @@ class Errands:
 
     Attributes:
         problems: what failed, for `status`.
-        outage: the market looks down or overloaded, so the tick's other calls are skipped.
     """
 
     interrupted: threading.Event
     problems: list[str] = field(default_factory=list)
-    outage: bool = False
     _failures_in_a_row: int = 0
+    _any_done: bool = False
+
+    @property
+    def outage(self) -> bool:
+        """Whether the market looks down or overloaded."""
+        return self._failures_in_a_row >= (_FAILURES_IN_AN_OUTAGE if self._any_done else 1)
 
     def each(self, doing: str, items: Iterable[Item], action: Callable[[Item], None]) -> None:
-        # Shuffled, so that a few things that always fail cannot pass for an outage every time.
+        # A few things that always fail look like an outage. So the order is shuffled, and each
+        # kind of errand gets a try whatever became of the kinds before it.
         queue = list(items)
         for item in random.sample(queue, len(queue)):
-            if self.outage or self.interrupted.is_set():
+            if self.interrupted.is_set():
                 return
             try:
                 action(item)
             except Exception as error:
                 self._note(doing, error)
+                if self._failures_in_a_row >= _FAILURES_IN_AN_OUTAGE:
+                    return
             else:
-                self._failures_in_a_row = 0
+                self._failures_in_a_row, self._any_done = 0, True
 
     def _note(self, doing: str, error: Exception) -> None:
         ours = isinstance(error, TurkscreenError) and not isinstance(error, MarketError)
@@ -63,4 +73,3 @@ class Errands:
         cause = str(error) if isinstance(error, MarketError) else f"unexpected reply ({error!r})"
         self.problems.append(f"Could not {doing}: {cause}")
         self._failures_in_a_row += isinstance(error, Unavailable)
-        self.outage = self._failures_in_a_row >= _FAILURES_IN_AN_OUTAGE

@@ -1,8 +1,9 @@
 """Publishing: commit the next minimal batch within the budget, then offer it."""
 
+import time
 from random import Random
 
-from turkscreen.daemon.errands import Errands
+from turkscreen.daemon.errands import Errands, Patience
 from turkscreen.daemon.pages import make_packer, task_page
 from turkscreen.domain import Handover, format_money
 from turkscreen.engine.dispatch import Dispatcher, OpenTask
@@ -19,13 +20,15 @@ _TICKS_BEFORE_TRYING_FUNDS_AGAIN = 30
 
 
 class Publisher:
-    def __init__(self, replay: Replay, market: Marketplace, origin: str) -> None:
+    def __init__(
+        self, replay: Replay, market: Marketplace, origin: str, patience: Patience
+    ) -> None:
         self._replay = replay
         self._store = replay.store
         self._terms = replay.settings.marketplace
         self._market = market
         self._origin = origin
-        self._never_sent: set[str] = set()
+        self._patience = patience
         self._refusals: list[str] = []
         self._ticks_without_funds = 0
         self.dispatcher = Dispatcher(
@@ -87,7 +90,7 @@ class Publisher:
         for task in orders.publish:
             papers = [question // width for question in task.questions]
             criteria = [replay.criteria[question % width].id for question in task.questions]
-            key = tasks.plan_task(
+            tasks.plan_task(
                 store,
                 origin=self._origin,
                 entry=task.entry,
@@ -96,7 +99,6 @@ class Publisher:
                 lifetime_hours=self._terms.lifetime_hours,
                 lists=(papers, criteria, task.avoid, task.only),
             )
-            self._never_sent.add(key)
         return self._shortage(orders.short_of, left) if orders.short_of else ""
 
     def _shortage(self, needed: int, left: int) -> str:
@@ -112,19 +114,30 @@ class Publisher:
             f"with fees. Add funds and run again, {ending}"
         )
 
-    def send(self, errands: Errands) -> None:
-        errands.each("publish a task", tasks.live_tasks(self._store, "planned"), self._send)
+    def send(self, errands: Errands, *, buying: bool) -> None:
+        """Offer each planned task, or cancel it if it is no longer wanted and never went out."""
+        planned = tasks.live_tasks(self._store, "planned")
+        errands.each("publish a task", planned, lambda stored: self._send(stored, buying))
 
-    def _send(self, stored: StoredTask) -> None:
+    def _send(self, stored: StoredTask, buying: bool) -> None:
         # A task sent before may be out there already, and request tokens are kept only a day.
-        in_doubt = stored.key not in self._never_sent
-        self._never_sent.discard(stored.key)
-        remote_id = self._market.find(stored.key) if in_doubt else None
-        task = self._task(stored)
-        if not remote_id and len(task.questions) == len(stored.papers):
-            remote_id = self._offer(stored, task)
+        remote_id = self._market.find(stored.key) if stored.doubts else None
+        if not remote_id:
+            task = self._task(stored)
+            wanted = buying and not stored.withdrawal and len(task.questions) == len(stored.papers)
+            if wanted and stored.doubts < self._patience.tries:
+                tasks.update_task(
+                    self._store, stored.id, doubts=stored.doubts + 1, doubted_since=time.time()
+                )
+                remote_id = self._offer(stored, task)
+            elif stored.doubted_since and not self._patience.has_waited(stored.doubted_since):
+                return  # the last try may yet be listed
+            elif wanted:
+                self._take_refusal(task, f"{stored.doubts} tries to publish one of them failed.")
         state = "open" if remote_id else "cancelled"
-        tasks.update_task(self._store, stored.id, state=state, remote_id=remote_id)
+        tasks.update_task(
+            self._store, stored.id, state=state, remote_id=remote_id, doubts=0, doubted_since=None
+        )
 
     def _offer(self, stored: StoredTask, task: Task) -> str | None:
         page = task_page(self._replay, task.questions, entry=task.entry)
@@ -139,9 +152,12 @@ class Publisher:
             self._ticks_without_funds = _TICKS_BEFORE_TRYING_FUNDS_AGAIN
             return None
         except Refused as error:
-            self.dispatcher.split(task)
-            if task.entry or len(task.questions) > self._replay.settings.tasks.gold + 1:
-                self._refusals.append(str(error))
+            self._take_refusal(task, str(error))
             return None
         self._refusals.clear()
         return remote_id
+
+    def _take_refusal(self, task: Task, reason: str) -> None:
+        self.dispatcher.split(task)
+        if task.entry or len(task.questions) > self._replay.settings.tasks.gold + 1:
+            self._refusals.append(reason)

@@ -19,6 +19,7 @@ from turkscreen.store.database import Store
 from turkscreen.store.replay import Replay
 
 STOPPED = "Open tasks were withdrawn and all work is paid. `turkscreen run` carries on."
+_TICKS_BETWEEN_SEARCHES_FOR_LOST_TASKS = 20
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,13 @@ class Daemon:
         self._origin = identity.origin
         self._read_settings = read_settings
         self._interrupted = interrupted
-        patience = Patience(seconds=0) if identity.instance else Patience()
-        self._collector = Collector(store, market, self.settings.marketplace.address, patience)
-        self._settler = Settler(store, market, self.settings.marketplace.address, patience)
+        self._patience = Patience(seconds=0) if identity.instance else Patience()
+        address = self.settings.marketplace.address
+        self._collector = Collector(store, market, address, self._patience)
+        self._settler = Settler(store, market, address, self._patience)
         self._loaded: tuple[Replay, Publisher] | None = None
         self._decided_on: object = None
-        self._first_tick = True
+        self._ticks = 0
         self._lacking = ""
 
     def tick(self) -> TickResult:
@@ -76,7 +78,7 @@ class Daemon:
         self.settle(errands)
         self.decide()
         needs = self.publish(errands, bad_settings)
-        self._first_tick = False
+        self._ticks += 1
         return self._conclude(errands, needs)
 
     def _reread_settings(self) -> str:
@@ -100,7 +102,8 @@ class Daemon:
             with self.store.transaction():
                 if not self._loaded or self._loaded[0].revision != self.store.revision:
                     replay = Replay(self.store, self.settings)
-                    self._loaded = replay, Publisher(replay, self._market, self._origin)
+                    publisher = Publisher(replay, self._market, self._origin, self._patience)
+                    self._loaded = replay, publisher
                     self._decided_on = None
                     replay.judge()
                 yield self._loaded
@@ -109,7 +112,8 @@ class Daemon:
             raise
 
     def collect(self, errands: Errands) -> None:
-        self._collector.collect(errands, lost_too=self._first_tick)
+        lost_too = self._ticks % _TICKS_BETWEEN_SEARCHES_FOR_LOST_TASKS == 0
+        self._collector.collect(errands, lost_too=lost_too)
 
     def judge(self) -> None:
         with self._review() as (replay, publisher):
@@ -118,7 +122,7 @@ class Daemon:
 
     def settle(self, errands: Errands) -> None:
         self._settler.update_access(errands)
-        self._settler.pay(errands, self.settings.budget_cents, unknown_too=self._first_tick)
+        self._settler.pay(errands, self.settings.budget_cents, unknown_too=not self._ticks)
 
     def decide(self) -> None:
         with self._review() as (replay, _):
@@ -145,11 +149,14 @@ class Daemon:
             needs = "" if winding_down else bad_settings or publisher.obstacle()
             if winding_down or (needs and not bad_settings):
                 tasks.mark_for_withdrawal(self.store)
-        if mode == Mode.PAUSED and not winding_down:
-            needs = control.PAUSED
-        elif not (winding_down or needs):
-            needs = self._plan(errands)
-        publisher.send(errands)
+        try:
+            if mode == Mode.PAUSED and not winding_down:
+                needs = control.PAUSED
+            elif not (winding_down or needs):
+                needs = self._plan(errands)
+            publisher.send(errands, buying=not needs)
+        except InputError as error:  # a broken template must not keep anyone from being paid
+            needs = str(error)
         self._collector.withdraw(errands)
         return needs
 
@@ -180,7 +187,10 @@ class Daemon:
                 control.set_mode(store, Mode.RUNNING)
                 needs = STOPPED
             finished = no_tasks and paid and not replay.any_open
-            needs = "" if finished else stuck or needs
+            if finished:
+                needs = ""
+            elif stuck and (needs or not replay.any_open):  # it alone never ends the screening
+                needs = stuck
             problems = list(dict.fromkeys(errands.problems))[:5]
             interval = self.settings.marketplace.poll_interval
             control.beat(store, interval, problems=problems, outage=errands.outage, needs=needs)

@@ -120,7 +120,10 @@ class Marketplace(Protocol):
         """Take a task off offer. Workers who hold it can still submit."""
 
     def settle(self, submission: str, approve: bool) -> bool:
-        """Approve or reject, and return whether the work ended up paid."""
+        """Approve or reject, and return whether the work ended up paid.
+
+        Approving reverses a rejection. Nothing reverses an approval.
+        """
 
     def pay_bonus(self, submission: str, worker: str, amount: int) -> None:
         """Pay at most one bonus for a submission, however often this is called."""

@@ -3,6 +3,7 @@
 import json
 import time
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -25,6 +26,8 @@ class Price(NamedTuple):
 
 @dataclass(frozen=True)
 class StoredTask:
+    """`doubts` counts tries to publish while it is planned, and then checks that missed it."""
+
     id: int
     key: str
     state: str
@@ -64,8 +67,8 @@ def plan_task(
     price: Price,
     lifetime_hours: float,
     lists: tuple[Sequence[int], Sequence[str], Sequence[int], Sequence[int]],
-) -> str:
-    """Record the intent to publish, and return its key. `lists`: papers, criteria, avoid, only."""
+) -> None:
+    """Record the intent to publish. `lists`: papers, criteria, avoid, only."""
     key = f"turkscreen-{uuid.uuid4().hex}"
     store.execute(
         "INSERT INTO tasks (key, origin, created, state, entry, slots, free, reward, reward_fee, "
@@ -81,7 +84,6 @@ def plan_task(
         lifetime_hours,
         *map(json.dumps, lists),
     )
-    return key
 
 
 def live_tasks(store: Store, *states: str) -> list[StoredTask]:
@@ -156,12 +158,23 @@ def submissions_after(store: Store, last: int) -> Iterator[StoredSubmission]:
 
 
 def count_fruitless(store: Store, task: StoredTask) -> None:
-    """Note that the task's papers, its gold aside, were published and got no answer."""
+    """Note how often each question of a closed task, its gold aside, was offered in vain.
+
+    A paper's count is that of one question, since several of its criteria can be out at once.
+    """
+    rows = store.rows(
+        "SELECT papers, criteria FROM tasks WHERE state = 'closed' AND submitted = 0 "
+        "AND NOT entry AND withdrawal IS NULL AND only = '[]' AND id > ?",
+        store.get("patience_from_task", 0),
+    )
+    in_vain = Counter(
+        question for row in rows for question in zip(*map(json.loads, row), strict=True)
+    )
     store.execute_many(
-        "INSERT INTO holds (paper, fruitless) SELECT ?1, 1 "
+        "INSERT INTO holds (paper, fruitless) SELECT ?1, ?3 "
         "WHERE NOT EXISTS (SELECT 1 FROM gold WHERE paper = ?1 AND criterion = ?2) "
-        "ON CONFLICT DO UPDATE SET fruitless = fruitless + 1",
-        zip(task.papers, task.criteria, strict=True),
+        "ON CONFLICT DO UPDATE SET fruitless = max(fruitless, ?3)",
+        ((*q, in_vain[q]) for q in zip(task.papers, task.criteria, strict=True)),
     )
     store.revise()
 
@@ -188,6 +201,6 @@ def failed_entries_in_a_row(store: Store) -> int:
 
 
 def renew_patience(store: Store) -> None:
-    """Count idle hours and failed entry tests afresh."""
+    """Count idle hours, fruitless publications and failed entry tests afresh."""
     store.put("patience_from_task", store.value("SELECT coalesce(max(id), 0) FROM tasks"))
     store.put("patience_from_worker", store.value("SELECT coalesce(max(id), 0) FROM workers"))

@@ -68,7 +68,7 @@ class Client:
                 defaults_mode="legacy",
                 proxies={} if loopback else None,
             ),
-            **_keys(dummy_keys or (loopback and "AWS_ACCESS_KEY_ID" not in os.environ)),
+            **self._keys(dummy_keys or (loopback and "AWS_ACCESS_KEY_ID" not in os.environ)),
         )
 
     def call(self, operation: str, *expected: str, **arguments: Any) -> Reply:
@@ -76,7 +76,10 @@ class Client:
         try:
             reply: Reply = getattr(self._boto, operation)(**arguments)
         except ClientError as error:
-            raise self._translate(error.response) from error
+            failure = self._translate(error.response)
+            if isinstance(failure, Refused | OutOfFunds):
+                self._check_identity(error.response)
+            raise failure from error
         except (
             EndpointConnectionError,
             ConnectTimeoutError,
@@ -88,7 +91,7 @@ class Client:
         except ParamValidationError as error:
             raise Refused(str(error)) from error
         except Exception as error:  # a garbled reply can break botocore's parser in any way
-            raise Unavailable(f"No usable reply from {self.url}: {error}") from error
+            raise Unavailable(self._say(f"No usable reply from {self.url}: {error}")) from error
         if missing := [member for member in expected if member not in reply]:
             raise Unavailable(self._say(f"The reply from {self.url} has no {missing[0]}."))
         self._check_identity(reply)
@@ -126,6 +129,8 @@ class Client:
             return Denied(self._say(f"{self.url} denied access: {message}", cure))
         if status != 400 or "throttl" in kind or kind == "servicefault":
             return Unavailable(self._say(f"{self.url} answered {status}: {message or kind}."))
+        if "validation" in kind:  # its message may quote a paper, and so hold any of these words
+            return Refused(message)
         if "insufficientfunds" in said or "insufficient funds" in said:
             return OutOfFunds(message)
         if "doesnotexist" in said or "does not exist" in said:
@@ -136,18 +141,15 @@ class Client:
     def _say(self, problem: str, cure: str = "") -> str:
         return f"{problem} {CLOSED if self.url in AMAZON_ENDPOINTS.values() else cure}".strip()
 
-
-def _keys(dummy: bool) -> dict[str, str | None]:
-    if dummy:
-        return {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
-    key, secret = os.environ.get("AWS_ACCESS_KEY_ID"), os.environ.get("AWS_SECRET_ACCESS_KEY")
-    if not key or not secret:
-        raise InputError(
-            "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in the environment to use this "
-            f"endpoint. Nothing was sent. {CLOSED}"
-        )
-    return {
-        "aws_access_key_id": key,
-        "aws_secret_access_key": secret,
-        "aws_session_token": os.environ.get("AWS_SESSION_TOKEN"),
-    }
+    def _keys(self, dummy: bool) -> dict[str, str | None]:
+        if dummy:
+            return {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
+        key, secret = os.environ.get("AWS_ACCESS_KEY_ID"), os.environ.get("AWS_SECRET_ACCESS_KEY")
+        if not key or not secret:
+            cure = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in the environment"
+            raise InputError(self._say(f"{cure} to use {self.url}. Nothing was sent."))
+        return {
+            "aws_access_key_id": key,
+            "aws_secret_access_key": secret,
+            "aws_session_token": os.environ.get("AWS_SESSION_TOKEN"),
+        }

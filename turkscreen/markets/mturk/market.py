@@ -174,9 +174,12 @@ class MTurk:
         # Neither reply has a body, so only reading it back shows what became of the work.
         status = self._status(submission)
         if status == "Rejected" and approve:
-            self._client.call("approve_assignment", AssignmentId=submission, OverrideRejection=True)
+            with suppress(AlreadyDone):
+                self._client.call(
+                    "approve_assignment", AssignmentId=submission, OverrideRejection=True
+                )
             status = self._status(submission)
-        if status not in ("Approved", "Rejected"):
+        if status != "Approved" and (approve or status != "Rejected"):
             raise Refused(f"Assignment {submission} cannot be settled yet: it is {status}.")
         return status == "Approved"
 
