@@ -46,7 +46,10 @@ def import_(files: tuple[Path, ...]) -> None:
 @main.command()
 @click.argument("file", type=FILE)
 def gold(file: Path) -> None:
-    """Add or correct test questions: paper,criterion,answer[,explanation]."""
+    """Add or correct test questions.
+
+    FILE is a CSV with the columns paper, criterion, answer and, if you like, explanation.
+    """
     review = current_review()
     change = review.add_gold(file)
     say(f"{file}: {change.added:,} added, {change.corrected:,} corrected.")

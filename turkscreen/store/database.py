@@ -95,7 +95,8 @@ class Store:
     def stream(self, sql: str, *values: Any) -> Iterator[Any]:
         """Rows as tuples, one at a time. Do not write until it is used up."""
         with self._explained():
-            yield from self._db.execute(sql, values)
+            # Not the cursor itself: an abandoned stream would close it after its connection.
+            yield from iter(self._db.execute(sql, values).fetchone, None)
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         with self._explained():
