@@ -1,0 +1,109 @@
+"""The tables that `export` writes, and `status --json`."""
+
+import subprocess
+import sys
+from collections import Counter
+from decimal import Decimal
+
+import pytest
+from review.lead import Lead, paper
+
+COUNTS = [f"{c}_{answer}" for c in ("adults", "mice") for answer in ("yes", "no", "unclear")]
+OURS = ["decision", "included", "reason", "p_exclude", "decided_by", "votes", *COUNTS, "origin"]
+AWKWARD = {
+    "id": "=1+1",
+    "title": '@SUM(A1) "quoted" 😀',
+    "abstract": "-20% <script>alert(1)</script> ]]>\r\nsecond \x07line",
+    "=year": "+2020",
+    "Decision": "theirs",
+}
+
+
+@pytest.fixture(scope="module")
+def screened(tmp_path_factory):
+    lead = Lead(tmp_path_factory.mktemp("review")).prepare(papers=12)
+    lead.add_papers(AWKWARD)
+    lead("run")
+    return lead
+
+
+def test_decisions_have_a_row_for_every_paper_and_columns_in_order(screened):
+    rows = screened.table("decisions")
+    assert list(rows[0]) == ["id", "title", "abstract", "'=year", "imported_Decision", *OURS]
+    assert len(rows) == 25
+    for row in rows:
+        assert row["included"] == {"include": "1", "exclude": "0", "expert": ""}[row["decision"]]
+        assert int(row["votes"]) == sum(int(row[count]) for count in COUNTS)
+        assert bool(row["reason"]) == (row["decision"] != "include")
+
+
+def test_the_tables_and_the_status_agree(screened):
+    status, decisions = screened.status(), screened.table("decisions")
+    assert (status["finished"], status["daemon"], status["attention"]) == (True, "not running", [])
+    tally = Counter(row["decision"] for row in decisions)
+    kinds = ("open", "include", "exclude", "expert")
+    assert status["papers"] == {"total": 25} | {kind: tally[kind] for kind in kinds}
+
+    votes = screened.table("votes")
+    counted = Counter(
+        (v["paper"], f"{v['criterion']}_{v['answer']}") for v in votes if v["counted"] == "1"
+    )
+    assert counted == Counter({(r["id"], c): int(r[c]) for r in decisions for c in COUNTS})
+    assert (status["votes"], status["answers"]) == (counted.total(), len(votes))
+
+    workers = screened.table("workers")
+    ledger = screened.table("ledger")
+    assert Counter(row["standing"] for row in workers) == Counter(status["workers"])
+    assert sum(Decimal(w["earned"]) for w in workers) == sum(Decimal(r["amount"]) for r in ledger)
+    spent = float(sum(Decimal(row["total"]) for row in ledger))
+    assert status["money"] == {"spent": spent, "reserved": 0, "budget": 500, "forecast": None}
+
+
+@pytest.mark.parametrize("what", ["decisions", "votes", "workers", "ledger"])
+def test_no_cell_is_a_formula(screened, what):
+    rows = screened.table(what)
+    cells = [cell for row in rows for cell in (*row, *row.values())]
+    assert rows
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))]
+
+
+def test_an_export_can_be_imported_again(screened, newcomer, tmp_path):
+    file = tmp_path / "decisions.csv"
+    screened("export", "-o", file)
+    assert file.read_bytes() == screened("export").stdout_bytes
+    assert "0 added, 25 already" in screened("import", file).stderr
+
+    newcomer.set()
+    newcomer("import", file)
+    text = "SELECT id, title, abstract FROM papers"
+    assert newcomer.query(text) == screened.query(text)
+    assert newcomer.query(text)[-1] == tuple(AWKWARD.values())[:3]
+    again = newcomer.table("decisions")
+    assert {row["decision"] for row in again} == {"open"}
+    assert list(again[0])[-len(OURS) :] == OURS
+
+
+def test_an_export_that_cannot_be_written_leaves_nothing(lead):
+    (lead.folder / "folder.csv").mkdir()
+    lead.status()
+    before = set(lead.folder.iterdir())
+    assert "must end in .csv" in lead("export", "-o", lead.folder / "review.db", exits=2).stderr
+    assert "does not exist" in lead("export", "-o", lead.folder / "no" / "x.csv", exits=2).stderr
+    assert "folder.csv" in lead("export", "-o", lead.folder / "folder.csv", exits=1).stderr
+    assert set(lead.folder.iterdir()) == before
+
+
+def test_an_export_whose_reader_leaves_early_ends_quietly(newcomer):
+    lead = newcomer.prepare(papers=5000)
+    command = [sys.executable, "-m", "turkscreen", "-C", lead.folder, "export"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as export:
+        assert export.stdout.readline().startswith(b"id,title,abstract,")
+        export.stdout.close()
+        assert export.stderr.read() == b""
+
+
+def test_an_early_export_says_that_papers_are_open(lead):
+    lead.add_papers(paper("p6"))
+    assert "7 papers are still open" in lead("export").stderr
+    row = lead.decisions()["p6"]
+    assert [row[column] for column in OURS[:6]] == ["open", "", "", "", "", "0"]
