@@ -31,6 +31,7 @@ AMAZON_ENDPOINTS = {
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 
 _any_case = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Model = Literal["majority", "dawid-skene", "truthfinder", "two-coin", "correlated"]
 Money = Annotated[Decimal, Field(ge=0, le=10_000_000, decimal_places=2)]
 Country = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2}$", to_upper=True)]
 
@@ -55,7 +56,10 @@ class CriterionSettings(Table):
 
 
 class StrategySettings(Table):
-    name: Annotated[Literal["sm"], _any_case] = "sm"
+    name: Annotated[Literal["sm", "m-runs", "single-run"], _any_case] = "sm"
+    loss_ratio: float = Field(default=5, gt=0, le=1000)
+    expert_cost: float = Field(default=20, gt=0, le=100_000)
+    aggregation: Annotated[Model, _any_case] = "dawid-skene"
     tests: int = Field(default=10, ge=2, le=20)
     votes: int = Field(default=3, ge=1, le=15)
     min_votes_to_exclude: int = Field(default=2, ge=1, le=15)

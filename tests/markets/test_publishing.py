@@ -202,3 +202,28 @@ def test_a_template_broken_under_way_halts_publishing_but_not_pay(rig):
     assert rig.status_of(assignment) == "Approved"
     template.unlink()
     rig.finish()
+
+
+def test_a_refused_paper_is_singled_out_by_a_daemon_that_lives_one_tick(make_rig, monkeypatch):
+    rig = make_rig(abstracts={GOLD: "Unwelcome."})
+    unwelcome = refusals.malformed("There was an error parsing the HTML5 data.")
+    refuse(monkeypatch, "CreateHIT", lambda call: "Unwelcome" in call["Question"], unwelcome)
+    for _ in range(60):
+        rig.restart()
+        if rig.tick().finished:
+            break
+        rig.everyone_works(("AANN", "ABOB", "ACAT", "ADAN"))
+    assert rig.review.status().finished
+    assert rig.with_experts() == {GOLD: "unshowable"}
+
+
+def test_removing_a_criterion_admits_nobody_who_failed_on_it(rig):
+    rig.work(rig.wait_for_offer(entry=True), "AANN", wrong=True)
+    rig.admit("ABOB")
+    path = rig.folder / "review.toml"
+    path.write_text(path.read_text().replace("c0", "renamed"))
+    rig.tick()
+    assert dict(rig.rows("SELECT name, standing FROM workers")) == {
+        "AANN": "failed",
+        "ABOB": "admitted",
+    }

@@ -1,12 +1,13 @@
 """Publishing: commit the next minimal batch within the budget, then offer it."""
 
 import time
+from dataclasses import asdict
 from random import Random
 
 from turkscreen.daemon.errands import Errands, Patience
 from turkscreen.daemon.pages import make_packer, task_page
 from turkscreen.domain import Handover, format_money
-from turkscreen.engine.dispatch import Dispatcher, OpenTask
+from turkscreen.engine.dispatch import Backlog, Dispatcher, OpenTask
 from turkscreen.engine.packing import Task
 from turkscreen.markets.protocol import Marketplace, NotFound, Offer, OutOfFunds, Refused
 from turkscreen.store import control, money, tasks
@@ -29,6 +30,9 @@ class Publisher:
         self._market = market
         self._origin = origin
         self._patience = patience
+        remembered = self._store.get("publishing", {})
+        same_questions = remembered.get("rules") == replay.settings.rules_checksum
+        backlog = Backlog(**remembered["backlog"]) if same_questions else None
         self._refusals: list[str] = []
         self._ticks_without_funds = 0
         self.dispatcher = Dispatcher(
@@ -38,8 +42,13 @@ class Publisher:
             price=lambda task: sum(self._price(task)),
             fits=lambda task: market.fits(task_page(replay, task.questions, entry=task.entry)),
             workers=replay.workers_by_recency,
-            quiet=self._store.get("quiet_ticks", 0),
+            backlog=backlog,
         )
+
+    def _remember(self) -> None:
+        """Store the dispatcher's backlog, so that `run --once` gets as far as a lasting daemon."""
+        rules = self._replay.settings.rules_checksum
+        self._store.put("publishing", {"rules": rules, "backlog": asdict(self.dispatcher.backlog)})
 
     def _price(self, task: Task) -> Price:
         reward = self._terms.reward(len(task.questions))
@@ -79,8 +88,7 @@ class Publisher:
             OpenTask(t.id, self._task(t), 0 if t.withdrawal else t.free, t.held) for t in live
         ]
         orders = self.dispatcher.orders(offers, min(left, funds))
-        if self.dispatcher.quiet != store.get("quiet_ticks"):
-            store.put("quiet_ticks", self.dispatcher.quiet)
+        self._remember()
         tasks.mark_for_withdrawal(store, orders.withdraw)
         width = len(replay.criteria)
         if orders.unshowable:
@@ -159,5 +167,6 @@ class Publisher:
 
     def _take_refusal(self, task: Task, reason: str) -> None:
         self.dispatcher.split(task)
+        self._remember()
         if task.entry or len(task.questions) > self._replay.settings.tasks.gold + 1:
             self._refusals.append(reason)

@@ -4,7 +4,6 @@ Each work task is packed for one recent worker, so that somebody can take it, an
 everyone who has answered one of its questions before.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -47,6 +46,21 @@ class Orders:
     short_of: int = 0
 
 
+@dataclass
+class Backlog:
+    """What a dispatcher must remember from one tick to the next, as plain JSON values.
+
+    Attributes:
+        quiet: ticks since anyone was last seen at work.
+        parts: the questions of tasks that were split, waiting to be tried again.
+        strikes: a question, once for each time that it could not be shown even alone.
+    """
+
+    quiet: int = 0
+    parts: list[list[int]] = field(default_factory=list)
+    strikes: list[int] = field(default_factory=list)
+
+
 class Dispatcher:
     """Keeps a push market supplied with work, and with workers to do it.
 
@@ -54,9 +68,6 @@ class Dispatcher:
         price: the most that one slot of a task can cost, in cents.
         fits: whether a task's page is within the market's size limit.
         workers: those who have submitted before, the most recent last.
-
-    Attributes:
-        quiet: ticks since anyone was last seen at work.
     """
 
     def __init__(
@@ -67,7 +78,7 @@ class Dispatcher:
         price: Callable[[Task], int],
         fits: Callable[[Task], bool] = lambda _task: True,
         workers: Iterable[int] = (),
-        quiet: int = 0,
+        backlog: Backlog | None = None,
     ) -> None:
         self._screening = screening
         self._packer = packer
@@ -75,38 +86,35 @@ class Dispatcher:
         self._price = price
         self._fits = fits
         self._tick = 0
-        self.quiet = quiet
+        self.backlog = backlog or Backlog()
         self._last_heard = dict.fromkeys(workers, -_QUIET_TICKS)
-        self._parts: deque[list[int]] = deque()
-        self._strikes: dict[int, int] = {}
-        self._unshowable: list[int] = []
 
     def heard_from(self, worker: int) -> None:
         self._last_heard.pop(worker, None)
         self._last_heard[worker] = self._tick
-        self.quiet = 0
+        self.backlog.quiet = 0
 
     def set_aside(self) -> Iterator[int]:
         """Questions waiting in split tasks, which are pending as far as the strategy goes."""
-        return chain.from_iterable(self._parts)
+        return chain.from_iterable(self.backlog.parts)
 
     def split(self, task: Task) -> None:
         """Try the halves of a task that could not be shown, so that one paper holds up no other."""
         work = [question for question in task.questions if question not in self._screening.gold]
         if len(work) > 1:
-            self._parts.extend((work[: len(work) // 2], work[len(work) // 2 :]))
+            self.backlog.parts.extend((work[: len(work) // 2], work[len(work) // 2 :]))
         elif work:
             # Alone but for its gold, which may be the culprit and is drawn anew each time.
-            self._strikes[work[0]] = self._strikes.get(work[0], 0) + 1
-            if self._strikes[work[0]] < _SHOWING_TRIES:
-                self._parts.append(work)
-            else:
-                self._unshowable.append(work[0])
+            self.backlog.strikes += work
+            if self.backlog.strikes.count(work[0]) < _SHOWING_TRIES:
+                self.backlog.parts.append(work)
 
     def orders(self, open_tasks: Sequence[OpenTask], money: int) -> Orders:
         """Decide one tick's publications, for at most `money` cents."""
         self._tick += 1
-        quiet = self.quiet = 0 if any(offer.held for offer in open_tasks) else self.quiet + 1
+        quiet = self.backlog.quiet = (
+            0 if any(offer.held for offer in open_tasks) else self.backlog.quiet + 1
+        )
         records = self._screening.records
         admitted = [w for w in reversed(self._last_heard) if records[w].standing.counts]
         regulars = admitted[: self._settings.workers + 1]
@@ -114,7 +122,7 @@ class Dispatcher:
         tests = [offer for offer in open_tasks if offer.task.entry]
         orders = Orders(withdraw=self._abandoned(work, regulars, quiet))
 
-        wanted = bool(self._parts or self._screening.queue)
+        wanted = bool(self.backlog.parts or self._screening.queue)
         untaken = sum(offer.free for offer in work)
         if not wanted and not untaken:
             orders.withdraw += [offer.id for offer in tests if offer.free]
@@ -133,10 +141,12 @@ class Dispatcher:
                 unaffordable = keep + self._price(test)
         if admitted and not (nobody_around and unaffordable):
             unaffordable = self._add_work(orders, work, admitted, quiet, money) or unaffordable
-        orders.unshowable, self._unshowable = self._unshowable, []
+        strikes = self.backlog.strikes
+        orders.unshowable = [q for q in set(strikes) if strikes.count(q) >= _SHOWING_TRIES]
+        self.backlog.strikes = [q for q in strikes if q not in orders.unshowable]
 
         if orders.publish:
-            self.quiet = min(quiet, _QUIET_TICKS)
+            self.backlog.quiet = min(quiet, _QUIET_TICKS)
         elif not open_tasks or (admitted and not work) or (quiet > _GIVE_UP_TICKS and not tests):
             orders.short_of = unaffordable
         return orders
@@ -178,14 +188,14 @@ class Dispatcher:
         regulars = admitted[: self._settings.workers + 1]
         while len(tasks) < self._settings.open_tasks:
             takers = sorted(regulars, key=lambda w: sum(task.is_open_to(w) for task in on_offer))
-            from_queue = not self._parts
+            from_queue = not self.backlog.parts
             if from_queue:
                 questions, taker = self._best_task(takers, blocked)
                 hands_idle = len(tasks) < self._settings.workers or quiet > _QUIET_TICKS
                 if len(questions) < (1 if hands_idle else self._packer.settings.size // 2):
                     break
             else:
-                questions = self._parts[0]
+                questions = self.backlog.parts[0]
                 taker = next(iter(self._new_to(questions, takers)), None)
             task = self._address(questions, taker if quiet <= _QUIET_TICKS else None, admitted)
             if self._price(task) > money:
@@ -193,7 +203,7 @@ class Dispatcher:
             if from_queue:
                 self._screening.queue.remove(questions)
             else:
-                self._parts.popleft()
+                self.backlog.parts.pop(0)
             blocked.update(questions)
             if not self._fits(task):
                 self.split(task)

@@ -186,7 +186,9 @@ class Screening:
             room=np.maximum(room, 0) * askable,
             standing=self.verdicts.decision,
             decidable=~self._by_gold & (self.held == 0),
-            lottery=self.lottery[self.held[self.lottery] != Handover.NO_ABSTRACT],
+            lottery=self.lottery[
+                (~self._by_gold & (self.held != Handover.NO_ABSTRACT))[self.lottery]
+            ],
         )
 
     def _reopen_and_overrule(self) -> None:

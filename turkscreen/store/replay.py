@@ -8,8 +8,8 @@ import numpy as np
 
 from turkscreen.domain import Answer, Decision, Handover, Standing
 from turkscreen.engine.answers import MISSING
-from turkscreen.engine.gate import Record
-from turkscreen.engine.screening import Screening
+from turkscreen.engine.gate import Check, Record
+from turkscreen.engine.screening import DISAGREES, Screening
 from turkscreen.settings import Settings
 from turkscreen.store import money, tasks
 from turkscreen.store.database import Store
@@ -38,7 +38,13 @@ class Replay:
             | {tasks.NO_ANSWER: MISSING}
             for criterion in self.criteria
         }
-        gold = [g for g in load_gold(store) if g.criterion in self._numbers]
+        all_gold = load_gold(store)
+        gold = [g for g in all_gold if g.criterion in self._numbers]
+        self._retired_gold = {
+            (g.paper, g.criterion): g.answer[0]
+            for g in all_gold
+            if g.criterion not in self._numbers
+        }
         self.gold_plan = plan_gold(gold, self.criteria)
         self.screening = self._empty_screening(self.gold_votes(gold))
         self._saved = load_verdicts(store, self.screening.shape[0], self.criteria)
@@ -93,7 +99,12 @@ class Replay:
             votes = [votes_of[c][letter] for c, letter in pairs if c in votes_of]
             rushed = seconds is not None and seconds < fastest * len(letters)
             checks = self.screening.receive(
-                worker, questions, votes, entry=submission.entry, rushed=rushed
+                worker,
+                questions,
+                votes,
+                entry=submission.entry,
+                rushed=rushed,
+                retired=self._retired_checks(submission) if submission.entry else (),
             )
             if submission.id in unjudged:
                 record = self.screening.records[worker]
@@ -108,6 +119,17 @@ class Replay:
             self._last_submission = submission.id
         self._touched.update(workers)
         return workers
+
+    def _retired_checks(self, test: tasks.StoredSubmission) -> list[Check]:
+        """Removing a criterion must not change who passed their entry test."""
+        sides = {"y": 1, "n": -1}
+        return [
+            (sides[self._retired_gold[paper, criterion]], sides.get(letter, 0))
+            for paper, criterion, letter in zip(
+                test.papers, test.criteria, test.answers, strict=True
+            )
+            if (paper, criterion) in self._retired_gold
+        ]
 
     def judge(self) -> list[int]:
         """Judge new submissions against gold, and record what each is owed. Returns its workers."""
@@ -169,6 +191,8 @@ def rederive(store: Store, settings: Settings) -> Replay:
     """Derive standings and decisions afresh, and have a running daemon do the same."""
     with store.transaction():
         store.revise()
+        # The votes that a worker disagreed with may be the ones that are about to be voided.
+        store.execute("UPDATE workers SET pinned = 0 WHERE reason = ?", DISAGREES)
         replay = Replay(store, settings)
         replay.judge()
         replay.decide()

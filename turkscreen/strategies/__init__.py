@@ -1,9 +1,19 @@
 """Which vote to buy next, and when to stop. Pure."""
 
+from collections.abc import Callable
+
 from turkscreen.settings import StrategySettings
+from turkscreen.strategies.m_runs import MultiRun
 from turkscreen.strategies.protocol import Strategy
+from turkscreen.strategies.single_run import SingleRun
 from turkscreen.strategies.sm import ShortMultiRun
+
+_STRATEGIES: dict[str, Callable[[StrategySettings], Strategy]] = {
+    "sm": ShortMultiRun,
+    "m-runs": MultiRun,
+    "single-run": SingleRun,
+}
 
 
 def make_strategy(settings: StrategySettings) -> Strategy:
-    return {"sm": ShortMultiRun}[settings.name](settings)
+    return _STRATEGIES[settings.name](settings)

@@ -15,10 +15,9 @@ def top_up(evidence: Evidence, papers: Ints, votes: int) -> Ints:
 
 
 def as_requests(papers: Ints, wanted: Ints) -> Ints:
-    """Questions for (papers, criteria) `wanted` votes, every first vote before any second."""
+    """Questions for (papers, criteria) `wanted` votes, paper by paper."""
     questions = papers[:, None] * wanted.shape[1] + np.arange(wanted.shape[1])
-    rounds = [questions[wanted > n] for n in range(int(wanted.max(initial=0)))]
-    return np.concatenate([np.empty(0, np.int64), *rounds])
+    return np.repeat(questions.ravel(), wanted.ravel())
 
 
 def baseline_requests(evidence: Evidence, size: int, votes: int) -> tuple[Ints, bool]:

@@ -34,7 +34,7 @@ class Evidence:
         room: (papers, criteria) how many more answers a question may get.
         standing: (papers,) each `Decision` so far. One whose votes changed is open again.
         decidable: (papers,) the papers that are the crowd's to decide.
-        lottery: (papers,) paper numbers in a random order that later imports only extend.
+        lottery: the papers for the crowd, in a random order that later imports only extend.
     """
 
     answers: tuple[Ints, Ints, Ints]
@@ -81,9 +81,14 @@ class Strategy(Protocol):
         """The same evidence always gives the same plan."""
 
 
+def is_backed(outs: Ints, ins: Ints, min_votes: int) -> Mask:
+    """Whether enough people agree for a question to exclude its paper. No strategy skips this."""
+    return np.asarray((outs >= min_votes) & (outs > ins))
+
+
 def grounds_for_exclusion(
-    outs: Ints, ins: Ints, log_odds: Floats, min_votes: int
+    outs: Ints, ins: Ints, belief: Floats, min_votes: int
 ) -> tuple[Mask, Ints]:
-    """Whether enough people back excluding each paper, and on which criterion."""
-    backed = (outs >= min_votes) & (outs > ins)
-    return np.any(backed, axis=1), np.where(backed, log_odds, -np.inf).argmax(axis=1)
+    """Whether a criterion backs excluding each paper, and which of those is most believed."""
+    backed = is_backed(outs, ins, min_votes)
+    return np.any(backed, axis=1), np.where(backed, belief, -np.inf).argmax(axis=1)

@@ -63,7 +63,7 @@ def _share(marked: Mask, among: Mask) -> float:
     return float((marked & among).sum() / max(among.sum(), 1))
 
 
-def simulate(scenario: Scenario, seed: int) -> Run:
+def run_scenario(scenario: Scenario, seed: int) -> Run:
     """The same scenario and seed give the same run. The truth goes to the workers and the score."""
     started, rng = time.perf_counter(), np.random.default_rng(seed)
     setup, recording, empty = scenario.setup, scenario.recording, 0

@@ -1,0 +1,48 @@
+"""What the strategies with a fixed number of votes share: classifying by an aggregation model."""
+
+import numpy as np
+
+from turkscreen.domain import Decision, Vote
+from turkscreen.inference.aggregate import aggregate
+from turkscreen.inference.votes import VoteTable
+from turkscreen.settings import StrategySettings
+from turkscreen.strategies.protocol import Evidence, Floats, Ints, Mask, grounds_for_exclusion
+
+
+def vote_table(evidence: Evidence) -> VoteTable:
+    """The accepted definite votes, with "out" as the positive class and gold as anchors."""
+    worker, question, vote = evidence.answers
+    usable = evidence.counted & (vote != Vote.UNCLEAR)
+    voters, worker = np.unique(worker[usable], return_inverse=True)
+    papers, criteria = evidence.known.shape
+    return VoteTable(
+        item=question[usable],
+        worker=worker,
+        positive=vote[usable] == Vote.OUT,
+        task=np.tile(np.arange(criteria), papers),
+        group=np.zeros(len(voters), np.int64),
+        gold=evidence.known.ravel(),
+        tasks=criteria,
+    )
+
+
+def chance_each_applies(evidence: Evidence, settings: StrategySettings) -> Floats:
+    """(papers, criteria) the probability that a criterion rules a paper out."""
+    p = aggregate(vote_table(evidence), settings.aggregation).p.reshape(evidence.known.shape)
+    return np.where(evidence.known, evidence.known == Vote.OUT, p)
+
+
+def loss_threshold(settings: StrategySettings) -> float:
+    """The probability of being out at which excluding and keeping lose the same."""
+    return settings.loss_ratio / (settings.loss_ratio + 1)
+
+
+def classify(
+    evidence: Evidence, papers: Ints, p: Floats, out: Mask, settings: StrategySettings
+) -> tuple[Ints, Ints]:
+    """(decision, ground) for papers whose votes are all in, given which of them look `out`."""
+    outs, ins = evidence.outs[papers], evidence.ins[papers]
+    backed, ground = grounds_for_exclusion(outs, ins, p, settings.min_votes_to_exclude)
+    heard = ((outs + ins > 0) | (evidence.known[papers] != 0)).all(axis=1)
+    kept = np.where(heard & ~out, Decision.INCLUDE, Decision.EXPERT)
+    return np.where(out & backed, Decision.EXCLUDE, kept), ground
