@@ -101,8 +101,9 @@ def test_only_a_persons_first_answer_counts_if_valid_and_unhurried():
 
 def test_unmasking_a_cheat_reopens_only_the_papers_that_rested_on_them():
     screening = screening_with_gold()
-    screening.receive(1, range(10, 30), [1] * 20)
-    screening.receive(2, range(10, 40), [1] * 30)
+    screening.receive(1, range(9, 30), [1] * 21)
+    screening.receive(3, [9], [1])
+    screening.receive(2, range(9, 40), [1] * 31)
     screening.receive(3, range(20, 40), [1] * 20)
     screening.replan([])
     assert (screening.verdicts.decision[10:] == Decision.EXCLUDE).all()
