@@ -76,7 +76,9 @@ def test_hidden_gold_bars_most_guessers_and_few_careful_workers():
 
 def screening_with_gold():
     gold = dict(zip(range(6), ENTRY, strict=True)) | {6: -1, 7: -1, 8: -1}
-    screening = Screening(StrategySettings(name="sm", baseline_papers=1), 1, gold, np.arange(40))
+    screening = Screening(
+        StrategySettings(name="sm", baseline_papers=1, votes=2), 1, gold, np.arange(40)
+    )
     for worker in (1, 2, 3):
         screening.receive(worker, range(6), ENTRY, entry=True)
     return screening
