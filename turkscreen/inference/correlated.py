@@ -10,15 +10,17 @@ data". For worker j of group k, and item i of task t:
 
 Their V is the logit of the false-positive rate, the negative of ours. They give each rate its own
 variational factor; here a worker's rates share one, which keeps their correlation in the intervals.
+With a rare class, plain mean field is biased and too sure, so both updates carry a second-order
+correction: see `Evidence.posterior`, and `doubt` in `update_skills`.
 """
 
 from enum import StrEnum
 
 import numpy as np
-from scipy.special import expit
 
-from turkscreen.inference.em import Evidence, run_em
+from turkscreen.inference.em import Chances, Evidence, run_em
 from turkscreen.inference.skills import (
+    Skills,
     prior_populations,
     update_populations,
     update_skills,
@@ -44,6 +46,7 @@ def correlated(table: VoteTable, form: Form = Form.FULL_COV) -> Aggregate:
     merged = table.tasks // tasks
     links = _links(form, tasks)
     populations = prior_populations(int(group.max(initial=0)) + 1, tasks, links)
+    skills: Skills | None = None
 
     def merge(counts: Floats) -> Floats:
         return np.asarray(counts.reshape(len(group), 2 * tasks, merged).sum(axis=2))
@@ -51,22 +54,19 @@ def correlated(table: VoteTable, form: Form = Form.FULL_COV) -> Aggregate:
     def spread(values: Floats) -> Floats:
         return np.repeat(values, merged, axis=-1)
 
-    def learn(right: Floats, trials: Floats) -> tuple[Floats, Floats]:
+    def update(p: Floats) -> Skills:
+        right, trials = map(merge, evidence.counts(p))
+        doubt_right, doubt_wrong = map(merge, evidence.doubt(p))
+        return update_skills(right, trials, group, populations, skills, (doubt_right, doubt_wrong))
+
+    def learn(p: Floats) -> Chances:
         nonlocal skills, populations
-        skills = update_skills(merge(right), merge(trials), group, populations, skills)
+        skills = update(p)
         populations = update_populations(skills, group, populations, links)
-        log_right, log_wrong = skills.log_chances()
-        return spread(log_right), spread(log_wrong)
+        return Chances(*map(spread, (*skills.log_chances(), skills.variance)))
 
-    skills = None
     p = run_em(evidence, learn)
-    right, trials = evidence.counts(p)
-    skills = update_skills(merge(right), merge(trials), group, populations, skills)
-
-    # The variational posterior takes expected counts as observed, and so is too sure.
-    rate = spread(expit(skills.mode))
-    information = merge(trials * rate * (1 - rate) - evidence.missing_information(p, rate))
-    skills = widen_skills(skills, np.maximum(information, 0), group, populations, links)
+    skills = widen_skills(update(p), group, populations, links)
     return evidence.result(p, spread(skills.rates()), spread(skills.interval()))
 
 

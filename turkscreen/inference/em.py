@@ -1,6 +1,7 @@
 """The EM loop that the models share. They differ in how they learn workers from counts."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -9,14 +10,22 @@ from scipy.special import expit, logit
 from turkscreen.inference.votes import Aggregate, Floats, VoteTable
 
 ITERATIONS = 200
-TOLERANCE = 1e-4
+TOLERANCE = 3e-4
 _LONE_PER_CHECKED = 10
+_TIE = 1e-7  # EM would grow a rounding error into a verdict.
 
-Learner = Callable[[Floats, Floats], tuple[Floats, Floats]]
-"""From expected (right answers, trials) to the log-chances of a (right, wrong) answer.
 
-All four are (workers, 2 * tasks).
-"""
+class Chances(NamedTuple):
+    """What a model believes of the workers. Each array is (workers, 2 * tasks)."""
+
+    log_right: Floats
+    log_wrong: Floats
+    variance: Floats | None = None
+    """Of each logit rate, if the log-chances are expectations over a posterior."""
+
+
+Learner = Callable[[Floats], Chances]
+"""Learns the workers from each item's probability of being positive."""
 
 
 class Evidence:
@@ -60,21 +69,29 @@ class Evidence:
             np.hstack([on_positive.sum(axis=0), on_negative.sum(axis=0)]),
         )
 
-    def missing_information(self, p: Floats, rate: Floats) -> Floats:
-        """What doubt about the items takes from the information on each logit rate (Louis 1982)."""
+    def doubt(self, p: Floats) -> tuple[Floats, Floats]:
+        """The variances of the counts of right and of wrong answers."""
         no, yes = self._sum_by_vote(p * (1 - p))
-        return np.asarray(np.hstack([yes, no]) * (1 - rate) ** 2 + np.hstack([no, yes]) * rate**2)
+        return np.hstack([yes, no]), np.hstack([no, yes])
 
-    def prevalence(self, p: Floats) -> Floats:
-        return _smoothed(self._per_task(p * self._sample), self._sample_size)
+    def prevalence(self, p: Floats, imagined: float) -> Floats:
+        return _smoothed(self._per_task(p * self._sample), self._sample_size, imagined)
 
-    def posterior(self, prevalence: Floats, log_right: Floats, log_wrong: Floats) -> Floats:
-        """(items,) probability of being positive, if workers err independently."""
-        tasks = self.table.tasks
+    def posterior(self, p: Floats, prevalence: Floats, chances: Chances) -> Floats:
+        """(items,) the next `p`, given the chances learnt from it, if workers err independently."""
+        tasks, (log_right, log_wrong, variance) = self.table.tasks, chances
         no = log_wrong[:, :tasks] - log_right[:, tasks:]
         yes = log_right[:, :tasks] - log_wrong[:, tasks:]
-        log_odds = self._by_item @ np.concatenate([no, yes]).ravel()
-        return self._anchored(expit(log_odds + logit(prevalence)[self.table.task]))
+        log_odds = logit(prevalence)[self.table.task] + self._sum_by_item(no, yes)
+        if variance is not None:
+            # Mean field lets a vote vouch for its own worker, and so starves a rare class. To
+            # second order, this judges each vote by the worker's other votes alone.
+            rate = expit(log_right - log_wrong)
+            right, wrong = variance * (1 - rate) ** 2, variance * rate**2
+            no, yes = wrong[:, :tasks] + right[:, tasks:], right[:, :tasks] + wrong[:, tasks:]
+            log_odds += (0.5 - p) * self._say * self._sum_by_item(no, yes)
+        log_odds[np.abs(log_odds) < _TIE] = 0
+        return self._anchored(expit(log_odds))
 
     def result(self, p: Floats, rate: Floats, interval: Floats) -> Aggregate:
         """`rate` is (workers, 2 * tasks), and `interval` is (2, workers, 2 * tasks)."""
@@ -89,6 +106,9 @@ class Evidence:
     def _per_task(self, values: np.ndarray) -> Floats:
         return np.bincount(self.table.task, values, self.table.tasks).astype(float)
 
+    def _sum_by_item(self, no: Floats, yes: Floats) -> Floats:
+        return np.asarray(self._by_item @ np.concatenate([no, yes]).ravel())
+
     def _sum_by_vote(self, values: Floats) -> Floats:
         return np.reshape(self._by_cell @ (values * self._say), self._shape)
 
@@ -97,19 +117,20 @@ def run_em(
     evidence: Evidence,
     learn: Learner,
     *,
-    even_prior: bool = False,
+    imagined_items: float = 1.0,
     iterations: int = ITERATIONS,
     tolerance: float = TOLERANCE,
 ) -> Floats:
     """(items,) probabilities, once they and the rates move by less than `tolerance` (RMS).
 
     Starting from the vote shares picks the solution in which most workers are better than chance.
+    The prevalence counts `imagined_items` more of each class; infinitely many hold it at a half.
     """
     p, rate = evidence.shares(), np.zeros(1)
     for _ in range(iterations):
-        log_right, log_wrong = learn(*evidence.counts(p))
-        prevalence = np.full(evidence.table.tasks, 0.5) if even_prior else evidence.prevalence(p)
-        new_p, new_rate = evidence.posterior(prevalence, log_right, log_wrong), np.exp(log_right)
+        chances = learn(p)
+        prevalence = evidence.prevalence(p, imagined_items)
+        new_p, new_rate = evidence.posterior(p, prevalence, chances), np.exp(chances.log_right)
         settled = _rms(new_p - p) < tolerance and _rms(new_rate - rate) < tolerance
         p, rate = new_p, new_rate
         if settled:
@@ -117,8 +138,8 @@ def run_em(
     return p
 
 
-def _smoothed(positives: Floats, items: Floats) -> Floats:
-    return (positives + 1) / (items + 2)
+def _smoothed(positives: Floats, items: Floats, imagined: float = 1.0) -> Floats:
+    return (positives / imagined + 1) / (items / imagined + 2)
 
 
 def _rms(change: Floats) -> float:

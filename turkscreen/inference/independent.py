@@ -1,8 +1,11 @@
 """The models that judge each worker on each criterion by those votes alone."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from turkscreen.inference.em import ITERATIONS, TOLERANCE, Evidence, Learner, run_em
+from turkscreen.inference.em import ITERATIONS, TOLERANCE, Chances, Evidence, run_em
 from turkscreen.inference.votes import INTERVAL_Z, Aggregate, Floats, VoteTable
 
 # Imagined (right, wrong) answers that every rate starts from.
@@ -26,8 +29,8 @@ def dawid_skene(
     algorithm".
     """
     evidence = Evidence(table)
-    p = run_em(evidence, _counting(_NEARLY_NONE), iterations=iterations, tolerance=tolerance)
-    return evidence.result(p, *_rates(*evidence.counts(p), _NEARLY_NONE))
+    limits = {"iterations": iterations, "tolerance": tolerance}
+    return _fit(evidence, evidence.counts, _NEARLY_NONE, imagined_items=0.001, **limits)
 
 
 def two_coin(table: VoteTable) -> Aggregate:
@@ -37,8 +40,7 @@ def two_coin(table: VoteTable) -> Aggregate:
     the priors are all that sets it apart from Dawid-Skene.
     """
     evidence = Evidence(table)
-    p = run_em(evidence, _counting(_BETA_4_2_MODE))
-    return evidence.result(p, *_rates(*evidence.counts(p), _BETA_4_2_MODE))
+    return _fit(evidence, evidence.counts, _BETA_4_2_MODE)
 
 
 def truthfinder(table: VoteTable) -> Aggregate:
@@ -48,24 +50,27 @@ def truthfinder(table: VoteTable) -> Aggregate:
     paper calls TruthFinder: Dong, Berti-Equille and Srivastava (2013), "Data fusion: resolving
     conflicts from multiple sources", with one false value and no copying.
     """
-    evidence, count = Evidence(table), _counting(_NEARLY_NONE)
-    p = run_em(evidence, lambda *counts: count(*map(_pool_classes, counts)), even_prior=True)
-    right, trials = map(_pool_classes, evidence.counts(p))
-    return evidence.result(p, *_rates(right, trials, _NEARLY_NONE))
+    evidence = Evidence(table)
+
+    def counts(p: Floats) -> tuple[Floats, Floats]:
+        right, trials = (c + np.roll(c, table.tasks, axis=1) for c in evidence.counts(p))
+        return right, trials
+
+    return _fit(evidence, counts, _NEARLY_NONE, imagined_items=np.inf)
 
 
-def _pool_classes(counts: Floats) -> Floats:
-    tasks = counts.shape[1] // 2
-    pooled = counts[:, :tasks] + counts[:, tasks:]
-    return np.hstack([pooled, pooled])
+def _fit(
+    evidence: Evidence,
+    counts: Callable[[Floats], tuple[Floats, Floats]],
+    prior: tuple[float, float],
+    **options: Any,
+) -> Aggregate:
+    def learn(p: Floats) -> Chances:
+        rate = _rate(*counts(p), prior)
+        return Chances(np.log(rate), np.log1p(-rate))
 
-
-def _counting(prior: tuple[float, float]) -> Learner:
-    def learn(right: Floats, trials: Floats) -> tuple[Floats, Floats]:
-        rate = _rate(right, trials, prior)
-        return np.log(rate), np.log1p(-rate)
-
-    return learn
+    p = run_em(evidence, learn, **options)
+    return evidence.result(p, *_rates(*counts(p), prior))
 
 
 def _rate(right: Floats, trials: Floats, prior: tuple[float, float]) -> Floats:

@@ -9,25 +9,26 @@ every task: `rates = 2 * tasks` in all. It is drawn from the normal population o
         populations = update_populations(skills, group, populations)
 """
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import expit, log_expit
 
 from turkscreen.inference.votes import INTERVAL_Z, Floats, Ints
 
-# The hyperprior: a group is about 80% right, give or take a lot, and its members differ.
-_MEAN = 1.4
-_MEAN_SD = 1.2
+# The hyperprior: a group is about 75% right, give or take a lot, and its members differ.
+_MEAN = 1.1
+_MEAN_SD = 0.8
 _WORKER_SD = 0.8
 _ACROSS_TASKS = 0.5
-_ACROSS_CLASSES = 0.25
-_IMAGINED_WORKERS = 4  # and one for each rate, since a larger covariance takes more to learn
+_ACROSS_CLASSES = 0.4
+_IMAGINED_WORKERS = 12  # and one for each rate, since a larger covariance takes more to learn
 
-_NEWTON_STEPS = 30
+_NEWTON_STEPS = 100
 _LONGEST_STEP = 1.0  # Newton overshoots where the logistic curve is flat.
 _LAST_STEP = 0.1  # The error left after a step is about its square.
+_LEAST_INFORMATION = 0.1  # Away from convergence, doubt can seem to take more than there is.
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
@@ -38,6 +39,10 @@ class Populations:
     """(groups, rates)"""
     covariance: Floats
     """(groups, rates, rates)"""
+
+    @cached_property
+    def precision(self) -> Floats:
+        return np.asarray(np.linalg.inv(self.covariance))
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,8 @@ class Skills:
     """(workers, rates) the mode, corrected for the posterior's skew."""
     covariance: Floats
     """(workers, rates, rates)"""
+    given_counts: Floats
+    """The covariance if the expected counts had been observed."""
 
     @property
     def variance(self) -> Floats:
@@ -84,6 +91,7 @@ def update_skills(
     group: Ints,
     populations: Populations,
     start: Skills | None = None,
+    doubt: tuple[Floats, Floats] | None = None,
 ) -> Skills:
     """The Laplace update of every worker at once (Wang and Blei 2013).
 
@@ -91,27 +99,40 @@ def update_skills(
         right, trials: (workers, rates) expected right answers and answers.
         group: (workers,) each worker's population.
         start: an earlier result, which saves steps. Workers added since come last.
+        doubt: the variances of the counts of right and of wrong answers: p * (1 - p), summed
+            over the same votes. Without it the counts are taken as observed, and so the
+            posterior is too sure.
     """
-    centre, precision = populations.mean[group], np.linalg.inv(populations.covariance)[group]
+    centre, precision = populations.mean[group], populations.precision[group]
     mode = centre.copy()
     if start is not None:
         mode[: len(start.mode)] = start.mode
-    covariance = np.empty_like(precision)
+    given_counts = np.empty_like(precision)
     moving = np.arange(len(group))
-    for attempt in range(_NEWTON_STEPS):
+    for _ in range(_NEWTON_STEPS):
         at, n, prior = mode[moving], trials[moving], precision[moving]
         rate = expit(at)
         slope = right[moving] - n * rate - _times(prior, at - centre[moving])
-        covariance[moving] = inverse = _inverse_with(prior, n * rate * (1 - rate))
+        given_counts[moving] = inverse = _inverse_with(prior, n * rate * (1 - rate))
         step = _times(inverse, slope)
-        mode[moving] += _shortened(step, _LONGEST_STEP * 0.95**attempt)
+        mode[moving] += _shortened(step, _LONGEST_STEP)
         moving = moving[np.abs(step).max(axis=1) > _LAST_STEP]
         if not len(moving):
             break
     rate = expit(mode)
-    third_derivative = trials * rate * (1 - rate) * (2 * rate - 1)
-    skew = _times(covariance, third_derivative * np.diagonal(covariance, axis1=1, axis2=2)) / 2
-    return Skills(mode, mode + skew, covariance)
+    spread, covariance = rate * (1 - rate), given_counts
+    complete = trials * spread
+    third_derivative = complete * (2 * rate - 1)
+    if doubt is not None:
+        missing = doubt[0] * (1 - rate) ** 2 + doubt[1] * rate**2  # Louis (1982)
+        covariance = _inverse_with(
+            precision, np.maximum(complete - missing, _LEAST_INFORMATION * complete)
+        )
+        third_derivative -= 2 * spread * (doubt[0] * (1 - rate) - doubt[1] * rate)
+    skew = _times(given_counts, third_derivative * np.diagonal(covariance, axis1=1, axis2=2)) / 2
+    return Skills(
+        mode, mode + np.clip(skew, -_LONGEST_STEP, _LONGEST_STEP), covariance, given_counts
+    )
 
 
 def update_populations(
@@ -124,18 +145,17 @@ def update_populations(
     """
     groups, rates = populations.mean.shape
     members = _members(group, groups)
-    precision = np.linalg.inv(populations.covariance)
+    precision = populations.precision
     offset = skills.mean - populations.mean[group]
-    doubt = _sum_matrices(members, skills.covariance)
     size = members.sum(axis=1)[:, None, None]
 
     hyper_precision = _hyper_precision(rates // 2, links)
     slope = _times(precision, members @ offset) - (populations.mean - _MEAN) @ hyper_precision
-    mean_covariance = _mean_covariance(size, doubt, precision, hyper_precision)
+    mean_covariance = _mean_covariance(skills.given_counts, members, populations, links)
     step = _shortened(_times(mean_covariance, slope), _LONGEST_STEP)
-    offset += _times(skills.covariance, _times(precision, step)[group]) - step[group]
+    offset += _times(skills.given_counts, _times(precision, step)[group]) - step[group]
 
-    scatter = (members[:, None, :] * offset.T) @ offset + doubt
+    scatter = (members[:, None, :] * offset.T) @ offset + _sum_matrices(members, skills.covariance)
     imagined = _IMAGINED_WORKERS + rates
     expected = _WORKER_SD**2 * _correlation(rates // 2)
     covariance = (scatter + imagined * expected) / (size + imagined)
@@ -143,28 +163,13 @@ def update_populations(
 
 
 def widen_skills(
-    skills: Skills,
-    information: Floats,
-    group: Ints,
-    populations: Populations,
-    links: Floats | float = 1.0,
+    skills: Skills, group: Ints, populations: Populations, links: Floats | float = 1.0
 ) -> Skills:
-    """Skills to report: sure only as far as `information` allows, and unsure of the group's mean.
-
-    `information` is (workers, rates): what the votes hold on each logit rate.
-    """
-    groups, rates = populations.mean.shape
-    members = _members(group, groups)
-    precision = np.linalg.inv(populations.covariance)
-    covariance = _inverse_with(precision[group], information)
-    mean_covariance = _mean_covariance(
-        members.sum(axis=1)[:, None, None],
-        _sum_matrices(members, covariance),
-        precision,
-        _hyper_precision(rates // 2, links),
-    )
-    pull = covariance @ precision[group]
-    return Skills(skills.mode, skills.mean, covariance + pull @ mean_covariance[group] @ pull.mT)
+    """Skills to report, which allow for the group's mean being only an estimate."""
+    members = _members(group, len(populations.mean))
+    mean_covariance = _mean_covariance(skills.covariance, members, populations, links)
+    pull = skills.covariance @ populations.precision[group]
+    return replace(skills, covariance=skills.covariance + pull @ mean_covariance[group] @ pull.mT)
 
 
 @cache
@@ -180,11 +185,13 @@ def _hyper_precision(tasks: int, links: Floats | float) -> Floats:
 
 
 def _mean_covariance(
-    size: Floats, doubt: Floats, precision: Floats, hyper_precision: Floats
+    covariances: Floats, members: Floats, populations: Populations, links: Floats | float
 ) -> Floats:
     """(groups, rates, rates) doubt about each group's mean, with its workers integrated out."""
-    information = size * precision - precision @ doubt @ precision
-    return np.asarray(np.linalg.inv(information + hyper_precision))
+    precision, size = populations.precision, members.sum(axis=1)[:, None, None]
+    unknown = precision @ _sum_matrices(members, covariances) @ precision
+    prior = _hyper_precision(precision.shape[1] // 2, links)
+    return np.asarray(np.linalg.inv(size * precision - unknown + prior))
 
 
 def _members(group: Ints, groups: int) -> Floats:
