@@ -132,6 +132,19 @@ def test_without_gold_a_careless_worker_is_found_by_disagreement(habit):
     assert screening.records[4].reason == DISAGREES
 
 
+def test_honest_workers_are_not_barred_when_only_their_out_votes_are_checked():
+    rng = np.random.default_rng(4)
+    screening = admitted(Screening(StrategySettings(name="sm"), 1, {}, np.arange(1000)), 3)
+    truth = rng.choice([1, -1], 1000, p=[0.3, 0.7])
+    asked = np.arange(1000)
+    for worker in range(3):
+        screening.records[worker].pinned = False
+        votes = np.where(rng.random(len(asked)) < 0.92, truth[asked], -truth[asked])
+        screening.receive(worker, asked.tolist(), votes.tolist())
+        asked = asked[votes == 1] if worker == 0 else asked
+    assert screening.replan([]) == []
+
+
 @pytest.mark.parametrize(
     ("vote", "checks", "tasks"), [(1, [(-1, 1)], 1), (MISSING, [], 2), (0, [], 3)]
 )

@@ -16,16 +16,14 @@ def careless_workers(
 ) -> Ints:
     """Workers whose votes are far likelier from someone who is not reading than from a reader.
 
-    A likelihood ratio is used because a plain agreement rate is biased: disputed questions are
-    the ones that get more votes.
+    This is a likelihood ratio over all their votes, lone ones too. Looking only at those that
+    others answered as well would be biased: a vote to exclude is what earns a second one.
 
     Args:
         worker, question, vote: (votes,) the votes to examine.
         outs, ins: (papers, criteria) counts of all accepted votes, these included.
         power, accuracy: (criteria,) current estimates.
     """
-    shared = (outs + ins).ravel()[question] > np.abs(vote)
-    worker, question, vote = worker[shared], question[shared], vote[shared]
     criterion = question % len(power)
     others = (outs - ins).ravel()[question] - vote
     p_out = expit(log_odds_out(others, power[criterion], accuracy[criterion]))
