@@ -65,7 +65,7 @@ def correlated(table: VoteTable, form: Form = Form.FULL_COV) -> Aggregate:
         populations = update_populations(skills, group, populations, links)
         return Chances(*map(spread, (*skills.log_chances(), skills.variance)))
 
-    p = run_em(evidence, learn)
+    p = run_em(evidence, learn, imagined_items=0.5)  # Jeffreys's prior
     skills = widen_skills(update(p), group, populations, links)
     return evidence.result(p, spread(skills.rates()), spread(skills.interval()))
 

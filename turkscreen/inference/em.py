@@ -12,6 +12,7 @@ from turkscreen.inference.votes import Aggregate, Floats, VoteTable
 ITERATIONS = 200
 TOLERANCE = 3e-4
 _LONE_PER_CHECKED = 10
+_MOST_ECHO = 3.0  # From 4 up, the correction for a vote's own echo would make EM oscillate.
 _TIE = 1e-7  # EM would grow a rounding error into a verdict.
 
 
@@ -89,7 +90,7 @@ class Evidence:
             rate = expit(log_right - log_wrong)
             right, wrong = variance * (1 - rate) ** 2, variance * rate**2
             no, yes = wrong[:, :tasks] + right[:, tasks:], right[:, :tasks] + wrong[:, tasks:]
-            log_odds += (0.5 - p) * self._say * self._sum_by_item(no, yes)
+            log_odds += (0.5 - p) * self._say * np.minimum(self._sum_by_item(no, yes), _MOST_ECHO)
         log_odds[np.abs(log_odds) < _TIE] = 0
         return self._anchored(expit(log_odds))
 

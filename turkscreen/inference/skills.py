@@ -20,6 +20,8 @@ from turkscreen.inference.votes import INTERVAL_Z, Floats, Ints
 # The hyperprior: a group is about 75% right, give or take a lot, and its members differ.
 _MEAN = 1.1
 _MEAN_SD = 0.8
+# Where one class never occurs, EM would invent it, along with workers who cannot recognise it.
+_LEAST_MEAN = 0.0
 _WORKER_SD = 0.8
 _ACROSS_TASKS = 0.5
 _ACROSS_CLASSES = 0.4
@@ -153,6 +155,7 @@ def update_populations(
     slope = _times(precision, members @ offset) - (populations.mean - _MEAN) @ hyper_precision
     mean_covariance = _mean_covariance(skills.given_counts, members, populations, links)
     step = _shortened(_times(mean_covariance, slope), _LONGEST_STEP)
+    step = np.maximum(step, _LEAST_MEAN - populations.mean)
     offset += _times(skills.given_counts, _times(precision, step)[group]) - step[group]
 
     scatter = (members[:, None, :] * offset.T) @ offset + _sum_matrices(members, skills.covariance)
