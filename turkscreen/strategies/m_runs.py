@@ -18,18 +18,18 @@ from turkscreen.strategies.protocol import Evidence, Floats, Ints, Plan, is_back
 
 
 def run_rates(power: Floats, accuracy: Floats, settings: StrategySettings) -> tuple[Floats, Floats]:
-    """(criteria,) PFE, the chance that a run wrongly excludes, and PIN, that it keeps a paper."""
+    """(criteria,) PFE and PIN: the shares of papers that a run wrongly excludes, and keeps."""
     outs = np.arange(settings.votes + 1)[:, None]
     ins = settings.votes - outs
     sure = expit(log_odds_out(outs - ins, power, accuracy)) > loss_threshold(settings)
     ways = comb(settings.votes, outs) * (sure & is_backed(outs, ins, settings.min_votes_to_exclude))
-    wrongly = (ways * (1 - accuracy) ** outs * accuracy**ins).sum(axis=0)
-    rightly = (ways * accuracy**outs * (1 - accuracy) ** ins).sum(axis=0)
-    return wrongly, 1 - power * rightly - (1 - power) * wrongly
+    wrongly = (1 - power) * (ways * (1 - accuracy) ** outs * accuracy**ins).sum(axis=0)
+    rightly = power * (ways * accuracy**outs * (1 - accuracy) ** ins).sum(axis=0)
+    return wrongly, 1 - rightly - wrongly
 
 
 def expected_cost(order: Ints, pfe: Floats, pin: Floats, votes: int) -> tuple[float, float]:
-    """The votes a paper, and the probability of a false exclusion (the paper's equation 3)."""
+    """Votes a paper, and the share excluded on a criterion that does not apply (equation 3)."""
     reached = np.cumprod(np.concatenate([[1], pin[order][:-1]]))
     return float(votes * reached.sum()), float(pfe[order] @ reached)
 
@@ -55,7 +55,8 @@ class MultiRun:
         order = best_order(*run_rates(power, accuracy, settings), settings)
         baseline, ready = baseline_requests(evidence, settings.baseline_papers, settings.votes)
 
-        papers = np.flatnonzero(evidence.undecided)
+        # Decided papers are classified again, so that the last word rests on the whole run.
+        papers = np.flatnonzero(evidence.decidable if ready else evidence.undecided)
         p = chance_each_applies(evidence, settings)[papers]
         p_exclude = 1 - (1 - p).prod(axis=1)
         wanted = top_up(evidence, papers, settings.votes)
@@ -67,6 +68,7 @@ class MultiRun:
         ruled_out = (~unfinished & backed & (p > threshold)).any(axis=1)
         out = np.where(sampled, p_exclude > threshold, ruled_out)
         decision, ground = classify(evidence, papers, p * ~unfinished, out, settings)
+        decision[(decision == Decision.INCLUDE) & (p > threshold).any(axis=1)] = Decision.EXPERT
         going_on = (unfinished.any(axis=1) & (sampled | ~ruled_out)) | (not ready)
         decision[going_on] = Decision.OPEN
 

@@ -44,15 +44,16 @@ class ShortMultiRun:
     def plan(self, evidence: Evidence) -> Plan:
         settings = self.settings
         power, accuracy = estimate_criteria(evidence.outs, evidence.ins)
-        papers = np.flatnonzero(evidence.undecided)
+        baseline, ready = baseline_requests(evidence, settings.baseline_papers, settings.votes)
+        # Giving up rests on the estimates, which a few poor workers can depress for a while.
+        given_up = evidence.decidable & (evidence.standing == Decision.EXPERT)
+        papers = np.flatnonzero(evidence.undecided | (given_up & ready))
         outs, ins, known = evidence.outs[papers], evidence.ins[papers], evidence.known[papers]
         log_odds = np.where(known, known * CERTAIN, log_odds_out(outs - ins, power, accuracy))
         log_odds = log_odds.clip(-CERTAIN, CERTAIN)
         p_exclude = 1 - (1 / (1 + np.exp(log_odds))).prod(axis=1)
         backed, ground = grounds_for_exclusion(outs, ins, log_odds, settings.min_votes_to_exclude)
         decision = np.full(len(papers), Decision.OPEN, np.int64)
-
-        baseline, ready = baseline_requests(evidence, settings.baseline_papers, settings.votes)
         if not ready:
             return Plan(papers, decision, ground, p_exclude, baseline, power, accuracy)
 
