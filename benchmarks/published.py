@@ -143,8 +143,6 @@ def _nine_points(run: Trials) -> list[str]:
         "knows them better, and the check on agreement can bar them.\n"
         "- Their SM estimates accuracy once, from the baseline run. Ours renews the estimate at "
         "every step.\n"
-        "- Their workers are 0.1 more accurate on every criterion of an irrelevant paper. Ours are "
-        "so only on a criterion that applies.\n"
         "- Their published prices are rounded down to whole votes in each run.",
         "SM's worst seeds are its stopping rule at work. When accuracy looks poor, no short run of "
         "votes reaches 0.99, and it leaves the papers to the experts. Our baseline run is done by "

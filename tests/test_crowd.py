@@ -44,7 +44,8 @@ def test_made_up_truth_follows_each_criterions_power_and_direction():
 
 def test_accuracy_differs_between_papers_that_are_in_and_out():
     crowd = SimulatedCrowd(
-        PERFECT.model_copy(update={"accuracy_range": (0.7, 0.7), "out_advantage": 0.3}), CRITERIA
+        PERFECT.model_copy(update={"accuracy_range": (0.7, 0.7), "out_advantage": 0.3}),
+        CRITERIA[:1],
     )
     seen = Counter(zip(truths(crowd, PAPERS), ask(crowd, PAPERS), strict=True))
     assert seen[NO, YES] == 0

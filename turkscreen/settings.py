@@ -59,7 +59,7 @@ class StrategySettings(Table):
     name: Annotated[Literal["sm", "m-runs", "single-run"], _any_case] = "sm"
     loss_ratio: float = Field(default=5, gt=0, le=1000)
     expert_cost: float = Field(default=20, gt=0, le=100_000)
-    aggregation: Annotated[Model, _any_case] = "dawid-skene"
+    aggregation: Annotated[Model, _any_case] = "two-coin"
     tests: int = Field(default=10, ge=2, le=20)
     votes: int = Field(default=3, ge=1, le=15)
     min_votes_to_exclude: int = Field(default=2, ge=1, le=15)

@@ -14,6 +14,7 @@ from turkscreen.strategies.protocol import Ints
 
 ENTRY_CRITERIA = 4
 """More criteria than this would make an entry test mostly instructions."""
+_ENTRY_VERSIONS = 100
 _SMALL_TASK = 5
 _SIDES = (int(Vote.IN), int(Vote.OUT))
 
@@ -108,9 +109,17 @@ class Packer:
         # Entry tests draw on one half only, so that there is always gold left to hide.
         self._for_entry = {key: pile[::2] for key, pile in piles.items()}
         self._for_hiding = {key: pile[1::2] for key, pile in piles.items()}
+        self._entry_tests: dict[int, list[list[int]]] = {}
 
     def entry_test(self, length: int) -> list[int]:
         """Up to `length` gold questions, balanced over criteria and classes, in criterion order."""
+        drawn = self._entry_tests.setdefault(length, [])
+        if len(drawn) == _ENTRY_VERSIONS:
+            return self._rng.choice(drawn)
+        drawn.append(self._draw_entry_test(length))
+        return drawn[-1]
+
+    def _draw_entry_test(self, length: int) -> list[int]:
         rng, criteria = self._rng, self._criteria
         chosen = rng.sample(range(criteria), min(criteria, ENTRY_CRITERIA))
         first = rng.choice(_SIDES)

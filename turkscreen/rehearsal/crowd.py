@@ -110,7 +110,8 @@ class SimulatedCrowd(_WorldCrowd):
     ) -> Answer:
         criterion = self._criteria[criterion_id]
         vote = criterion.vote(self._truth(paper, criterion_id))
-        accuracy = person.accuracy[self._position[criterion_id]][vote == Vote.OUT]
+        is_out = any(c.vote(self._truth(paper, c.id)) == Vote.OUT for c in self._criteria.values())
+        accuracy = person.accuracy[self._position[criterion_id]][is_out]
         return criterion.answer(vote if luck < accuracy else -vote)
 
 

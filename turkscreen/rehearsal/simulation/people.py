@@ -12,12 +12,13 @@ from turkscreen.strategies.protocol import Ints
 
 
 class People:
-    """Args: the world, and (papers, criteria) the `Vote` that each question appears to deserve."""
+    """`appearance` is (papers, criteria): the `Vote` that each question seems to deserve."""
 
     def __init__(self, world: World, appearance: Ints, rng: np.random.Generator) -> None:
         self.world = world
         self._criteria = appearance.shape[1]
         self._appearance: list[int] = appearance.ravel().tolist()
+        self._looks_out: list[bool] = (appearance == Vote.OUT).any(axis=1).tolist()
         self._rng = rng
         self._luck = Random(int(rng.integers(2**62))).random
         self._workers: list[SimulatedWorker] = []
@@ -43,8 +44,8 @@ class People:
         self._tasks_left[worker] -= not task.entry
         lazy = person.stops_trying and not task.entry
         accuracy = [GUESSING] * criteria if lazy else person.accuracy
-        looks, out = self._appearance, int(Vote.OUT)
+        looks, out = self._appearance, self._looks_out
         return [
-            looks[q] if luck() < accuracy[q % criteria][looks[q] == out] else -looks[q]
+            looks[q] if luck() < accuracy[q % criteria][out[q // criteria]] else -looks[q]
             for q in task.questions
         ]
