@@ -6,16 +6,19 @@ Heavy modules are imported where they are needed, so that `status` starts quickl
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TextIO
+from typing import TYPE_CHECKING, Any, Self, TextIO
 
 from turkscreen.api import folder as folders
 from turkscreen.api.folder import open_store
 from turkscreen.api.outcomes import Commitment, GoldChange, Imported
 from turkscreen.domain import Handover
 from turkscreen.errors import InputError, NeedsLead
+from turkscreen.reports.plan import DEFAULT_SEEDS, Plan
 from turkscreen.reports.status import Status, read_status
+from turkscreen.reports.workers import Worker
 from turkscreen.settings import Settings
 from turkscreen.store import control, money, papers, tasks
 from turkscreen.store.control import Mode
@@ -103,6 +106,23 @@ class Review:
             page = preview_page(Replay(store, self.settings), criterion, entry=entry_test)
         return PageRenderer(self.folder / "templates").render(page)
 
+    def plan(
+        self,
+        papers: int | None = None,
+        *,
+        changes: Mapping[str, Any] | None = None,
+        seeds: int = DEFAULT_SEEDS,
+        processes: int = 1,
+        on_progress: Callable[[float], None] = lambda _share: None,
+    ) -> Plan:
+        """Price against loss for the whole review. The arguments are those of `api.plan`."""
+        from turkscreen.api.planning import make_plan
+        from turkscreen.api.premises import premises_of
+
+        with self._replayed() as replay:
+            premises = premises_of(replay, papers, changes or {})
+        return make_plan(premises, seeds, processes, on_progress)
+
     def run(
         self,
         *,
@@ -147,6 +167,30 @@ class Review:
         with open_store(self.folder) as store:
             _follow_settings(store, settings)
             return read_status(store, settings)
+
+    def workers(self) -> list[Worker]:
+        """Everyone who has handed in a task, with their standing, quality and pay."""
+        from turkscreen.reports.worker_quality import read_workers
+
+        with self._replayed() as replay:
+            return read_workers(replay)
+
+    def bar(self, name: str) -> int:
+        """Void a worker's votes and end their work. Returns how many papers that re-opens."""
+        return self.overrule_gate(bar=[name])
+
+    def readmit(self, name: str) -> int:
+        """Count a worker's votes, and let them work. Returns how many papers that re-opens."""
+        return self.overrule_gate(readmit=[name])
+
+    def overrule_gate(self, *, bar: Collection[str] = (), readmit: Collection[str] = ()) -> int:
+        """Bar and readmit several workers, all or nothing. Returns how many papers re-open."""
+        from turkscreen.api.workers import overrule_gate
+
+        settings = self.settings
+        with open_store(self.folder) as store, store.transaction():
+            _follow_settings(store, settings)
+            return overrule_gate(store, settings, set(bar), set(readmit))
 
     def pause(self) -> None:
         """Publish nothing more until `resume`. Open tasks are still collected and paid."""
@@ -211,19 +255,26 @@ class Review:
         """Write "decisions", "votes", "workers" or "ledger" as CSV, to a file or a stream."""
         from turkscreen.citations.spreadsheet import replacing, write_csv
         from turkscreen.reports.tables import TABLES
-        from turkscreen.store.replay import Replay
 
         if what not in TABLES:
             raise InputError(f"Cannot export {what!r}. Choose from {', '.join(TABLES)}.")
         if isinstance(to, str | os.PathLike):
             with replacing(Path(to)) as stream:
                 return self.export(stream, what)
+        with self._replayed() as replay:
+            rows = TABLES[what](replay)
+            write_csv(to, [str(name) for name in next(rows)], rows)
+
+    @contextmanager
+    def _replayed(self) -> Iterator["Replay"]:
+        """The review in memory, on one snapshot, for reading."""
+        from turkscreen.store.replay import Replay
+
         settings = self.settings
         with open_store(self.folder) as store:
             _follow_settings(store, settings)
             with store.transaction(write=False):
-                rows = TABLES[what](Replay(store, settings))
-                write_csv(to, [str(name) for name in next(rows)], rows)
+                yield Replay(store, settings)
 
 
 def _rederive(store: Store, settings: Settings) -> "Replay":

@@ -1,6 +1,7 @@
 """The command line: parse, call the API, show."""
 
-from turkscreen.cli import preparing, results, steering  # noqa: F401  (they add their commands)
+# Imported for the commands that they add.
+from turkscreen.cli import aggregating, planning, preparing, results, simulating, steering, workers  # noqa: F401
 from turkscreen.cli.group import main
 
 __all__ = ["main"]

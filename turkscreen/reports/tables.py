@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from turkscreen.domain import Answer, Handover, format_money
 from turkscreen.engine.answers import Use
+from turkscreen.reports.worker_quality import read_workers
 from turkscreen.store.replay import Replay
 
 Rows = Iterator[Sequence[object]]
@@ -104,15 +106,19 @@ def votes(replay: Replay) -> Rows:
 
 
 def workers(replay: Replay) -> Rows:
-    columns = ["standing", "reason", "gold_right", "gold_wrong", "gold_unclear"]
-    yield ["worker", *columns, "tasks", "answers", "earned", "origin"]
-    rows = replay.store.stream(
-        f"SELECT name, {', '.join(columns)}, count(*), sum(length(answers)), "
-        "total((SELECT sum(amount) FROM ledger WHERE submission = s.id)), origin "
-        "FROM workers w JOIN submissions s ON worker = w.id GROUP BY w.id ORDER BY w.id"
-    )
-    for *row, earned, origin in rows:
-        yield [*row, _major(int(earned)), origin]
+    columns = ["standing", "reason", "gold_right", "gold_wrong", "gold_unclear", "tasks", "answers"]
+    rates = [rate + end for rate in ("sensitivity", "specificity") for end in ("", "_low", "_high")]
+    per_criterion = [f"{c.id}_{name}" for c in replay.criteria for name in ("votes", *rates)]
+    yield ["worker", *columns, "earned", "hourly_pay", *per_criterion, "origin"]
+    for worker in read_workers(replay):
+        row = [worker.name, *(getattr(worker, column) for column in columns), _major(worker.earned)]
+        row.append(None if worker.hourly_pay is None else _major(worker.hourly_pay))
+        for criterion in replay.criteria:
+            if quality := worker.criteria.get(criterion.id):
+                row += [quality.votes, *astuple(quality.sensitivity), *astuple(quality.specificity)]
+            else:
+                row += [0, *[None] * len(rates)]
+        yield [*row, worker.origin]
 
 
 def ledger(replay: Replay) -> Rows:

@@ -1,0 +1,79 @@
+"""Measuring every worker with the correlated model, anchored on the lead's gold."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from turkscreen.domain import Standing, Vote
+from turkscreen.engine.answers import Use
+from turkscreen.engine.screening import Screening
+from turkscreen.inference.correlated import correlated
+from turkscreen.inference.votes import Ints, VoteTable
+from turkscreen.reports.workers import Quality, Rate, Worker
+from turkscreen.store.replay import Replay
+
+_WORKERS = """
+WITH work AS (
+    SELECT worker, length(answers) AS answers, origin,
+        (SELECT total(amount) FROM ledger WHERE submission = s.id) AS paid,
+        iif(reward IN ('paid', 'rejected') AND submitted > started, submitted - started, 0) AS took
+    FROM submissions s
+)
+SELECT id, name, standing, reason, gold_right, gold_wrong, gold_unclear, origin,
+    count(*) AS tasks, sum(answers) AS answers, CAST(total(paid) AS INTEGER) AS earned,
+    CAST(round(3600 * total(paid * (took > 0)) / total(took)) AS INTEGER) AS hourly_pay
+FROM workers JOIN work ON worker = id GROUP BY id ORDER BY id
+"""
+
+
+def read_workers(replay: Replay) -> list[Worker]:
+    """Everyone who has handed in a task, in the order that they came."""
+    quality = measure_quality(replay.screening)
+    return [
+        Worker(
+            criteria={replay.criteria[n].id: q for n, q in quality[row.pop("id")].items()},
+            standing=Standing(row.pop("standing")),
+            **row,
+        )
+        for row in replay.store.records(_WORKERS)
+    ]
+
+
+def measure_quality(screening: Screening) -> defaultdict[int, dict[int, Quality]]:
+    """By worker, then by each criterion on which they gave a yes or a no."""
+    quality: defaultdict[int, dict[int, Quality]] = defaultdict(dict)
+    workers, table = _all_votes(screening)
+    if not len(workers):
+        return quality
+    fit = correlated(table)
+    sensitivity = np.dstack([fit.sensitivity, *fit.sensitivity_interval]).round(3)
+    specificity = np.dstack([fit.specificity, *fit.specificity_interval]).round(3)
+    votes = np.bincount(table.worker * table.tasks + table.task[table.item])
+    for cell in np.flatnonzero(votes).tolist():
+        row, criterion = divmod(cell, table.tasks)
+        rates = (Rate(*rate[row, criterion].tolist()) for rate in (sensitivity, specificity))
+        quality[int(workers[row])][criterion] = Quality(int(votes[cell]), *rates)
+    return quality
+
+
+def _all_votes(screening: Screening) -> tuple[Ints, VoteTable]:
+    """The workers' ids, and their first definite answers, whether those count or not.
+
+    Workers who are shut out form a group of their own. One with few answers is then taken to be
+    like the others who were shut out, and is not lent the credit of those who passed.
+    """
+    answers = screening.log.snapshot()
+    first = ~np.isin(answers.use, (Use.REPEAT, Use.MISSING))
+    answers = answers.where(first & (answers.vote != Vote.UNCLEAR))
+    workers, worker = np.unique(answers.worker, return_inverse=True)
+    questions, item = np.unique(answers.question, return_inverse=True)
+    shut_out = [not screening.records[id_].standing.counts for id_ in workers.tolist()]
+    return workers, VoteTable(
+        item=item,
+        worker=worker,
+        positive=answers.vote == Vote.OUT,
+        task=questions % screening.shape[1],
+        group=np.array(shut_out, np.int64),
+        gold=screening.known.ravel()[questions],
+        tasks=screening.shape[1],
+    )
