@@ -31,12 +31,18 @@ class Record:
     Attributes:
         pinned: the standing was set from outside, and the gate keeps it.
         invited: the lead chose this person, so a fault is reported but does not shut them out.
+        outside: their votes were gathered elsewhere, so they take no tasks here.
+        machine: a model, whose votes are weighed but never count as a person's.
+        group: the population that they belong to, numbered from 0.
     """
 
     standing: Standing = Standing.NEW
     reason: str = ""
     pinned: bool = False
     invited: bool = False
+    outside: bool = False
+    machine: bool = False
+    group: int = 0
     seen: set[int] = field(default_factory=set)
     right: int = 0
     wrong: int = 0

@@ -1,7 +1,7 @@
 """One review in memory: answers go in; standings, decisions and the next questions come out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from turkscreen.engine.answers import MISSING, AnswerLog, Answers, Use
 from turkscreen.engine.gate import Check, Record, judge
 from turkscreen.engine.packing import Queue
 from turkscreen.engine.tally import Tally, scramble
+from turkscreen.inference.text import Features
 from turkscreen.settings import StrategySettings
 from turkscreen.strategies import make_strategy
 from turkscreen.strategies.protocol import Evidence, Floats, Ints, Mask
@@ -26,7 +27,7 @@ class Verdicts:
     Attributes:
         decision: a `Decision`.
         reason: the criterion of an exclusion, or the `Handover` of a paper left to experts.
-        by_gold: whether the lead's own answers decided it.
+        by_gold, by_expert: whether the lead's gold answers, or an expert's label, decided it.
         basis: a checksum of what the decision rests on. When that changes, the paper re-opens.
     """
 
@@ -34,12 +35,14 @@ class Verdicts:
     reason: Ints
     p_exclude: Floats
     by_gold: Mask
+    by_expert: Mask
     basis: Ints
 
     @classmethod
     def all_open(cls, papers: int) -> "Verdicts":
         decision, reason, basis = np.zeros((3, papers), np.int64)
-        return cls(decision, reason, np.full(papers, np.nan), np.zeros(papers, bool), basis)
+        by_gold, by_expert = np.zeros((2, papers), bool)
+        return cls(decision, reason, np.full(papers, np.nan), by_gold, by_expert, basis)
 
 
 class Screening:
@@ -53,6 +56,9 @@ class Screening:
     Attributes:
         held: (papers,) the `Handover` that keeps a paper from the crowd, or 0.
         closed: (papers, criteria) questions that nobody can answer any more.
+        labels: (papers,) an expert's `Vote` on the whole paper, or 0.
+        text: gives the papers' text features, or None. It is called only when they are needed.
+        second_look: excluded papers that an expert should read, the most doubtful first.
         voters: how many people there are to ask, if that is known.
     """
 
@@ -71,6 +77,9 @@ class Screening:
         self.known = np.zeros(self.shape, np.int64)
         self.known.flat[list(gold)] = list(gold.values())
         self.lottery = lottery
+        self.labels = np.zeros(len(lottery), np.int64)
+        self.text: Callable[[], Features | None] = lambda: None
+        self.second_look = np.empty(0, np.int64)
         self.voters: int | None = None
         self._not_gold = self.known == 0
         self._by_gold = (self.known == Vote.OUT).any(axis=1) | (self.known == Vote.IN).all(axis=1)
@@ -122,19 +131,31 @@ class Screening:
         """Stop asking these questions, because nobody can answer them."""
         self.closed.flat[list(questions)] = True
 
+    def first_look(self) -> Ints:
+        """The kept papers that no expert has read yet, the most promising first."""
+        verdicts = self.verdicts
+        kept = np.isin(verdicts.decision, (Decision.INCLUDE, Decision.EXPERT))
+        papers = np.flatnonzero(kept & ~verdicts.by_expert)
+        return papers[np.argsort(np.nan_to_num(verdicts.p_exclude[papers], nan=0.5), kind="stable")]
+
     def _counted(self, answers: Answers) -> Mask:
         """Which answers count: first-time, unhurried, and from a worker in good standing."""
         counts = np.zeros(max(self.records, default=0) + 1, bool)
         counts[[worker for worker, record in self.records.items() if record.standing.counts]] = True
         return np.asarray(counts[answers.worker] & (answers.use <= Use.UNCHECKED))
 
+    def _by_people(self, answers: Answers) -> Mask:
+        machines = [worker for worker, record in self.records.items() if record.machine]
+        return ~np.isin(answers.worker, machines)
+
     def _is_work(self, answers: Answers) -> Mask:
         return np.asarray(self._not_gold.ravel()[answers.question])
 
     def accepted_votes(self) -> Answers:
-        """The counted answers on questions other than gold."""
+        """The counted answers of people, on questions other than gold."""
         answers = self.log.snapshot()
-        return answers.where(self._counted(answers) & self._is_work(answers))
+        accepted = self._counted(answers) & self._is_work(answers)
+        return answers.where(accepted & self._by_people(answers))
 
     def tally(self, questions: Ints) -> Ints:
         return np.bincount(questions, minlength=self.known.size).reshape(self.shape)
@@ -148,7 +169,7 @@ class Screening:
         barred: list[int] = []
         while True:
             counted = self._counted(answers)
-            accepted = counted & self._is_work(answers)
+            accepted = counted & self._is_work(answers) & self._by_people(answers)
             self._tally.update(answers, accepted)
             self._reopen_and_overrule()
             plan = self.strategy.plan(self._evidence(answers, counted, awaited))
@@ -185,7 +206,7 @@ class Screening:
             pending=pending,
             room=np.maximum(room, 0) * askable,
             standing=self.verdicts.decision,
-            decidable=~self._by_gold & (self.held == 0),
+            decidable=~self._by_gold & (self.held == 0) & (self.labels == 0),
             lottery=self.lottery[
                 (~self._by_gold & (self.held != Handover.NO_ABSTRACT))[self.lottery]
             ],
@@ -193,7 +214,8 @@ class Screening:
 
     def _reopen_and_overrule(self) -> None:
         """Re-open each paper whose basis changed, then settle what is not the crowd's to decide."""
-        verdicts, basis = self.verdicts, self._tally.checksum + self._fixed_basis + self.held
+        verdicts = self.verdicts
+        basis = self._tally.checksum + self._fixed_basis + self.held + (self.labels << 40)
         changed = np.flatnonzero(basis != verdicts.basis)
         verdicts.basis = basis
         known, held, by_gold = self.known[changed], self.held[changed], self._by_gold[changed]
@@ -204,6 +226,12 @@ class Screening:
         verdicts.reason[changed] = np.where(by_gold, known.argmax(axis=1), held)
         verdicts.p_exclude[changed] = np.where(by_gold, gold_out, np.nan)
         verdicts.by_gold[changed] = by_gold
+        verdicts.by_expert = self.labels != 0
+        labelled = changed[verdicts.by_expert[changed]]
+        out = self.labels[labelled] == Vote.OUT
+        verdicts.decision[labelled] = np.where(out, Decision.EXCLUDE, Decision.INCLUDE)
+        verdicts.reason[labelled], verdicts.by_gold[labelled] = 0, False
+        verdicts.p_exclude[labelled] = out
 
     def _bar_careless(self, watched: Answers) -> list[int]:
         suspects = careless_workers(

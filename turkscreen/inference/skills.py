@@ -11,20 +11,15 @@ every task: `rates = 2 * tasks` in all. It is drawn from the normal population o
 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit
 
 from turkscreen.inference.votes import INTERVAL_Z, Floats, Ints
 
-# The hyperprior: a group is about 75% right, give or take a lot, and its members differ.
-_MEAN = 1.1
-_MEAN_SD = 0.8
 # Where one class never occurs, EM would invent it, along with workers who cannot recognise it.
 _LEAST_MEAN = 0.0
-_WORKER_SD = 0.8
-_ACROSS_TASKS = 0.5
-_ACROSS_CLASSES = 0.4
 _IMAGINED_WORKERS = 12  # and one for each rate, since a larger covariance takes more to learn
 
 _NEWTON_STEPS = 100
@@ -35,12 +30,33 @@ _LEAST_INFORMATION = 0.1  # Away from convergence, doubt can seem to take more t
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
+class Scatter(NamedTuple):
+    """How logit rates vary: their standard deviation, and how they go together."""
+
+    sd: float
+    across_classes: float
+    across_tasks: float
+
+
+class Hyperprior(NamedTuple):
+    """The usual (sensitivity, specificity) as logits, and how groups and their workers vary."""
+
+    mean: tuple[float, float]
+    groups: Scatter
+    workers: Scatter
+
+
+ANY_CROWD = Hyperprior((1.1, 1.1), Scatter(0.8, 0.4, 0.5), Scatter(0.8, 0.4, 0.5))
+"""A group is about 75% right, give or take a lot, and its members differ."""
+
+
 @dataclass(frozen=True)
 class Populations:
     mean: Floats
     """(groups, rates)"""
     covariance: Floats
     """(groups, rates, rates)"""
+    prior: Hyperprior = ANY_CROWD
 
     @cached_property
     def precision(self) -> Floats:
@@ -81,10 +97,12 @@ class Skills:
         return np.asarray(expit([self.mean - reach, self.mean + reach]))
 
 
-def prior_populations(groups: int, tasks: int, links: Floats | float = 1.0) -> Populations:
+def prior_populations(
+    groups: int, tasks: int, links: Floats | float = 1.0, prior: Hyperprior = ANY_CROWD
+) -> Populations:
     """What is believed before any vote. `links` is 0 for each pair of rates held uncorrelated."""
-    covariance = _WORKER_SD**2 * _correlation(tasks) * links
-    return Populations(np.full((groups, 2 * tasks), _MEAN), np.tile(covariance, (groups, 1, 1)))
+    mean, covariance = np.repeat(prior.mean, tasks), _covariance(prior.workers, tasks) * links
+    return Populations(np.tile(mean, (groups, 1)), np.tile(covariance, (groups, 1, 1)), prior)
 
 
 def update_skills(
@@ -151,8 +169,9 @@ def update_populations(
     offset = skills.mean - populations.mean[group]
     size = members.sum(axis=1)[:, None, None]
 
-    hyper_precision = _hyper_precision(rates // 2, links)
-    slope = _times(precision, members @ offset) - (populations.mean - _MEAN) @ hyper_precision
+    prior = populations.prior
+    unusual = populations.mean - np.repeat(prior.mean, rates // 2)
+    slope = _times(precision, members @ offset) - unusual @ _hyper_precision(populations, links)
     mean_covariance = _mean_covariance(skills.given_counts, members, populations, links)
     step = _shortened(_times(mean_covariance, slope), _LONGEST_STEP)
     step = np.maximum(step, _LEAST_MEAN - populations.mean)
@@ -160,9 +179,9 @@ def update_populations(
 
     scatter = (members[:, None, :] * offset.T) @ offset + _sum_matrices(members, skills.covariance)
     imagined = _IMAGINED_WORKERS + rates
-    expected = _WORKER_SD**2 * _correlation(rates // 2)
+    expected = _covariance(prior.workers, rates // 2)
     covariance = (scatter + imagined * expected) / (size + imagined)
-    return Populations(populations.mean + step, covariance * links)
+    return Populations(populations.mean + step, covariance * links, prior)
 
 
 def widen_skills(
@@ -176,15 +195,17 @@ def widen_skills(
 
 
 @cache
-def _correlation(tasks: int) -> Floats:
+def _covariance(scatter: Scatter, tasks: int) -> Floats:
     def exchangeable(size: int, correlation: float) -> Floats:
         return correlation + (1 - correlation) * np.eye(size)
 
-    return np.asarray(np.kron(exchangeable(2, _ACROSS_CLASSES), exchangeable(tasks, _ACROSS_TASKS)))
+    classes = exchangeable(2, scatter.across_classes)
+    return np.asarray(scatter.sd**2 * np.kron(classes, exchangeable(tasks, scatter.across_tasks)))
 
 
-def _hyper_precision(tasks: int, links: Floats | float) -> Floats:
-    return np.asarray(np.linalg.inv(_MEAN_SD**2 * _correlation(tasks) * links))
+def _hyper_precision(populations: Populations, links: Floats | float) -> Floats:
+    tasks = populations.mean.shape[1] // 2
+    return np.asarray(np.linalg.inv(_covariance(populations.prior.groups, tasks) * links))
 
 
 def _mean_covariance(
@@ -193,7 +214,7 @@ def _mean_covariance(
     """(groups, rates, rates) doubt about each group's mean, with its workers integrated out."""
     precision, size = populations.precision, members.sum(axis=1)[:, None, None]
     unknown = precision @ _sum_matrices(members, covariances) @ precision
-    prior = _hyper_precision(precision.shape[1] // 2, links)
+    prior = _hyper_precision(populations, links)
     return np.asarray(np.linalg.inv(size * precision - unknown + prior))
 
 

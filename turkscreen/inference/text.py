@@ -1,0 +1,62 @@
+"""What titles and abstracts predict: TF-IDF, reduced by a truncated SVD, and ridge regression."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turkscreen.domain import Paper
+from turkscreen.inference.votes import Floats, Ints
+
+Features = NDArray[np.float32]
+"""(papers, dimensions)"""
+
+SAMPLE = 10_000
+"""This many papers are enough to learn a review's vocabulary from."""
+_DIMENSIONS = 128
+_CHUNK = 10_000
+_RIDGE = 0.7
+_INTERCEPT = 3.0  # a feature so large that the ridge hardly shrinks it
+
+
+def text_features(sample: Sequence[Paper], papers: Iterable[Paper]) -> Features | None:
+    """A row for each of `papers`, in a space learnt from `sample`. None if there is no text."""
+    from sklearn.decomposition import TruncatedSVD  # slow to import, and not always needed
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    words = TfidfVectorizer(
+        sublinear_tf=True, min_df=2, max_features=50_000, token_pattern=r"\w+", dtype=np.float32
+    )
+    try:
+        matrix = words.fit_transform(map(_text, sample))
+    except ValueError:  # no word is in two papers
+        return None
+    if min(matrix.shape) < 3:
+        return None
+    svd = TruncatedSVD(min(_DIMENSIONS, min(matrix.shape) - 1), n_iter=3, random_state=0)
+    with np.errstate(invalid="ignore", divide="ignore"):  # papers that are all alike
+        centre = svd.fit_transform(matrix).mean(axis=0)
+    texts, rows = map(_text, papers), []
+    while chunk := list(islice(texts, _CHUNK)):
+        rows.append(svd.transform(words.transform(chunk)) - centre)
+    return np.vstack(rows).astype(np.float32)
+
+
+def _text(paper: Paper) -> str:
+    return f"{paper.title} {paper.title} {paper.abstract}"
+
+
+def held_out_scores(features: Features, labelled: Ints, labels: Floats) -> Floats:
+    """(papers,) how far each paper's text points to a label of +1 rather than -1.
+
+    A labelled paper gets the exact leave-one-out prediction, so its own label has no part in it.
+    """
+    seen = np.column_stack([features[labelled], np.full(len(labelled), _INTERCEPT)])
+    inverse = np.linalg.inv(seen.T @ seen + _RIDGE * np.eye(seen.shape[1]))
+    weights = inverse @ (seen.T @ labels)
+    scores = (features @ weights[:-1].astype(np.float32)).astype(float)
+    reach = seen @ inverse
+    error = (labels - seen @ weights) / (1 - (reach * seen).sum(axis=1))
+    scores[labelled] -= (reach[:, :-1] * seen[:, :-1]).sum(axis=1) * error
+    return np.asarray(scores)
