@@ -116,12 +116,18 @@ class Standing(StrEnum):
     NEW = "new"
     ADMITTED = "admitted"
     TRUSTED = "trusted"
+    RELEASED = "released"
     FAILED = "failed"
     BARRED = "barred"
 
     @property
     def counts(self) -> bool:
-        """Whether their votes count, and they may work on."""
+        """Whether their votes count."""
+        return self in ("admitted", "trusted", "released")
+
+    @property
+    def works(self) -> bool:
+        """Whether they may take work."""
         return self in ("admitted", "trusted")
 
 

@@ -116,7 +116,7 @@ class Dispatcher:
             0 if any(offer.held for offer in open_tasks) else self.backlog.quiet + 1
         )
         records = self._screening.records
-        admitted = [w for w in reversed(self._last_heard) if records[w].standing.counts]
+        admitted = [w for w in reversed(self._last_heard) if records[w].standing.works]
         regulars = admitted[: self._settings.workers + 1]
         work = [offer for offer in open_tasks if not offer.task.entry]
         tests = [offer for offer in open_tasks if offer.task.entry]

@@ -18,6 +18,7 @@ from turkscreen.strategies import make_strategy
 from turkscreen.strategies.protocol import Evidence, Floats, Ints, Mask
 
 DISAGREES = "agrees with others no more than someone who is not reading"
+RELEASED = "is much less accurate than the other workers"
 
 
 @dataclass
@@ -59,6 +60,7 @@ class Screening:
         labels: (papers,) an expert's `Vote` on the whole paper, or 0.
         text: gives the papers' text features, or None. It is called only when they are needed.
         second_look: excluded papers that an expert should read, the most doubtful first.
+        unjudgeable: criteria on which the crowd is too near to guessing.
         voters: how many people there are to ask, if that is known.
     """
 
@@ -80,6 +82,7 @@ class Screening:
         self.labels = np.zeros(len(lottery), np.int64)
         self.text: Callable[[], Features | None] = lambda: None
         self.second_look = np.empty(0, np.int64)
+        self.unjudgeable: list[int] = []
         self.voters: int | None = None
         self._not_gold = self.known == 0
         self._by_gold = (self.known == Vote.OUT).any(axis=1) | (self.known == Vote.IN).all(axis=1)
