@@ -21,7 +21,7 @@ def sample_posterior(table, rng, sweeps):
     workers, tasks = len(table.group), table.tasks
     rates, vote_task = 2 * tasks, table.task[table.item]
     prior, imagined = prior_populations(1, tasks), model._IMAGINED_WORKERS + rates
-    hyper = model._hyper_precision(tasks, 1.0)
+    hyper = model._hyper_precision(prior, 1.0)
     mean, precision, prevalence = prior.mean[0], prior.precision[0], np.full(tasks, 0.5)
     skill, sign = np.tile(mean, (workers, 1)), np.where(table.positive, 1, -1)
     for _ in range(sweeps):
