@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from benchmarks.common import FIRST_SEED, table
 from turkscreen.inference.correlated import correlated
 from turkscreen.inference.independent import dawid_skene
 from turkscreen.inference.votes import VoteTable
 
-FIRST_SEED = 1000
 ITEMS, VOTES_PER_ITEM, WORKERS, ITERATIONS = 200_000, 5, 2_000, 20
 PEER_SEEDS = 5  # crowd-kit takes seconds a run.
 
@@ -34,17 +34,17 @@ def million_votes(rng: np.random.Generator) -> tuple[VoteTable, Labels]:
     return VoteTable(item, worker, truth[item] == right, task, group, 0 * task, 1), truth
 
 
-def _contenders(table: VoteTable, with_peer: bool) -> dict[str, Callable[[], Labels]]:
+def _contenders(votes: VoteTable, with_peer: bool) -> dict[str, Callable[[], Labels]]:
     ours: dict[str, Callable[[], Labels]] = {
-        "dawid-skene": lambda: dawid_skene(table, ITERATIONS, tolerance=0).p > 0.5,
-        "correlated": lambda: correlated(table).p > 0.5,
+        "dawid-skene": lambda: dawid_skene(votes, ITERATIONS, tolerance=0).p > 0.5,
+        "correlated": lambda: correlated(votes).p > 0.5,
     }
     if not with_peer:
         return ours
     import pandas as pd
     from crowdkit.aggregation import DawidSkene
 
-    frame = pd.DataFrame({"task": table.item, "worker": table.worker, "label": table.positive * 1})
+    frame = pd.DataFrame({"task": votes.item, "worker": votes.worker, "label": votes.positive * 1})
     peer = DawidSkene(n_iter=ITERATIONS, tol=-np.inf)
     return ours | {"peer": lambda: peer.fit_predict(frame).sort_index().to_numpy() == 1}
 
@@ -55,9 +55,9 @@ def run(seeds: int) -> str:
     right: dict[str, list[float]] = {}
     agreement: dict[str, list[float]] = {}
     for seed in range(seeds):
-        table, truth = million_votes(np.random.default_rng(FIRST_SEED + seed))
+        votes, truth = million_votes(np.random.default_rng(FIRST_SEED + seed))
         labels = {}
-        for name, label in _contenders(table, seed < peer_seeds).items():
+        for name, label in _contenders(votes, seed < peer_seeds).items():
             start = time.perf_counter()
             labels[name] = label()
             seconds.setdefault(name, []).append(time.perf_counter() - start)
@@ -65,7 +65,7 @@ def run(seeds: int) -> str:
         for name in labels if "peer" in labels else ():
             agreement.setdefault(name, []).append(float(np.mean(labels[name] == labels["peer"])))
 
-    def row(name: str, title: str, target: int | None) -> str:
+    def row(name: str, title: str, target: int | None) -> list[str]:
         speed = same = met = ""
         if peer_seeds and target:
             ratio = statistics.median(np.divide(seconds["peer"], seconds[name][:peer_seeds]))
@@ -73,12 +73,11 @@ def run(seeds: int) -> str:
             met = "yes" if ratio > target else "**no**"
         cells = [title, f"{statistics.median(seconds[name]):.3f}", speed]
         cells += [f"{target}x" if target else "", met, same, f"{statistics.mean(right[name]):.2%}"]
-        return f"| {' | '.join(cells)} |"
+        return cells
 
+    header = ["Model", "Seconds", "Speed against crowd-kit", "Target", "Met"]
+    header += ["Same label as crowd-kit", "Labels right"]
     rows = [
-        "| Model | Seconds | Speed against crowd-kit | Target | Met | Same label as crowd-kit "
-        "| Labels right |",
-        "| --- " * 7 + "|",
         row("dawid-skene", f"`dawid-skene`, {ITERATIONS} iterations", 20),
         row("correlated", "`correlated`, to convergence", 1),
     ]
@@ -91,8 +90,4 @@ def run(seeds: int) -> str:
         "from integer columns in memory to labels; "
         f"median time over {seeds} seeds from {FIRST_SEED}."
     )
-    return "\n\n".join(["## Aggregation speed", f"{method} {peer}", "\n".join(rows)]) + "\n"
-
-
-if __name__ == "__main__":
-    print(run(20), end="")
+    return "\n\n".join(["## Aggregation speed", f"{method} {peer}", table(header, rows)]) + "\n"

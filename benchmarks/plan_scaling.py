@@ -1,12 +1,15 @@
-"""The forecasts of `plan` beside full-size runs on other seeds, as a Markdown table."""
+"""The forecasts of `plan` beside full-size runs on other seeds."""
+
+from functools import partial
 
 import numpy as np
 
+from benchmarks.common import FIRST_SEED, over_seeds, table
 from turkscreen.api.premises import premises_without_review
 from turkscreen.rehearsal.forecast import Trial, run_sample, scale
 from turkscreen.reports.plan import DEFAULT_SEEDS
 
-CASES = [
+CASES: list[tuple[int, dict[str, object], int]] = [
     (5000, {"name": "sm", "tests": 10}, 4),
     (5000, {"name": "sm", "tests": 3}, 4),
     (5000, {"name": "sm", "tests": 6, "exclude_threshold": 0.999}, 4),
@@ -14,26 +17,30 @@ CASES = [
     (5000, {"name": "single-run", "tests": 10}, 1),
     (50_000, {"name": "sm", "tests": 10}, 1),
 ]
+"""Papers, the strategy's settings, and the most full-size runs."""
 UNITS = np.array([100, 1, 1])
 
 
-def main() -> None:
-    print("| Papers | Choice | Dollars | Lost | Left |\n| --- | --- | --- | --- | --- |")
-    for papers, strategy, runs in CASES:
-        changes = {f"strategy.{key}": value for key, value in strategy.items()}
-        premises = premises_without_review(papers, changes)
-        trial = Trial(premises.setup, premises.fee)
-        means, spreads = scale(trial, [run_sample(trial, seed) for seed in range(DEFAULT_SEEDS)])
-        full = np.array([run_sample(trial, 100 + seed, papers).of_sample for seed in range(runs)])
-        cells = [
-            f"{mean:,.0f} ± {spread:,.0f} ({'; '.join(f'{run:,.0f}' for run in sorted(real))})"
-            for mean, spread, real in zip(
-                means / UNITS, spreads / UNITS, (full / UNITS).T, strict=True
-            )
-        ]
-        choice = " ".join(f"{key}={value}" for key, value in strategy.items()).removeprefix("name=")
-        print(f"| {papers:,} | `{choice}` | {' | '.join(cells)} |", flush=True)
+def _row(papers: int, strategy: dict[str, object], runs: int) -> list[str]:
+    changes = {f"strategy.{key}": value for key, value in strategy.items()}
+    premises = premises_without_review(papers, changes)
+    trial = Trial(premises.setup, premises.fee)
+    means, spreads = scale(trial, [run_sample(trial, seed) for seed in range(DEFAULT_SEEDS)])
+    outcomes = over_seeds(partial(run_sample, trial, papers=papers), runs)
+    full = np.array([outcome.of_sample for outcome in outcomes]) / UNITS
+    cells = [
+        f"{mean:,.0f} ± {spread:,.0f} ({'; '.join(f'{figure:,.0f}' for figure in sorted(real))})"
+        for mean, spread, real in zip(means / UNITS, spreads / UNITS, full.T, strict=True)
+    ]
+    choice = " ".join(f"{key}={value}" for key, value in strategy.items()).removeprefix("name=")
+    return [f"{papers:,}", f"`{choice}`", *cells]
 
 
-if __name__ == "__main__":
-    main()
+def run(seeds: int) -> str:
+    method = (
+        "What [`plan`](planning.md) forecasts by default, with its spread. In brackets are runs "
+        f"at full size, on seeds from {FIRST_SEED}, which the forecast did not use."
+    )
+    rows = (_row(papers, strategy, min(runs, seeds)) for papers, strategy, runs in CASES)
+    header = ["Papers", "Choice", "Dollars", "Relevant lost", "Left to experts"]
+    return "\n\n".join(["## Plan scaling", method, table(header, rows)])

@@ -12,7 +12,7 @@ import click
 
 from benchmarks.common import DOCS, processes
 
-SECTIONS = ("published", "worker_quality", "aggregation_speed")
+SECTIONS = ("published", "worker_quality", "aggregation_speed", "plan_scaling")
 """Modules of this folder. Each has `run(seeds) -> str`, which returns Markdown."""
 PAGE = DOCS / "benchmarks.md"
 

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
+from benchmarks.common import FIRST_SEED, RECORDINGS, table
 from turkscreen.citations.votes import read_votes
 from turkscreen.inference.aggregate import MODELS
 from turkscreen.inference.correlated import Form, correlated
 from turkscreen.inference.votes import Aggregate, Floats, Ints, VoteTable
 
-FIRST_SEED = 1000
-RECORDINGS = Path(__file__).resolve().parents[2] / "shared" / "data" / "reviews"
 SD, CORRELATION = 0.7, 0.6
 
 Model = Callable[[VoteTable], Aggregate]
@@ -90,12 +88,12 @@ def scores(crowds: Iterable[Crowd], model: Model) -> Floats:
     return np.asarray(np.mean(rows, axis=0))
 
 
-def held_out_log_likelihood(table: VoteTable, model: Model, rng: np.random.Generator) -> float:
+def held_out_log_likelihood(votes: VoteTable, model: Model, rng: np.random.Generator) -> float:
     """Mean log-chance of a random fifth of the votes, under a fit to the rest."""
-    held = rng.random(len(table.item)) < 0.2
-    item, worker, positive = table.item, table.worker, table.positive
-    fit = model(replace(table, item=item[~held], worker=worker[~held], positive=positive[~held]))
-    p, cell = fit.p[item[held]], (worker[held], table.task[item[held]])
+    held = rng.random(len(votes.item)) < 0.2
+    item, worker, positive = votes.item, votes.worker, votes.positive
+    fit = model(replace(votes, item=item[~held], worker=worker[~held], positive=positive[~held]))
+    p, cell = fit.p[item[held]], (worker[held], votes.task[item[held]])
     yes = p * fit.sensitivity[cell] + (1 - p) * (1 - fit.specificity[cell])
     return float(np.log(np.where(positive[held], yes, 1 - yes)).mean())
 
@@ -104,17 +102,13 @@ def _generators(seeds: int) -> list[np.random.Generator]:
     return [np.random.default_rng(FIRST_SEED + seed) for seed in range(seeds)]
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
-
-
 def _score_table(title: str, results: dict[str, Floats]) -> str:
     header = ["Sensitivity RMSE", "Specificity RMSE", "Sensitivity covered", "Specificity covered"]
     rows = (
         [name, *(f"{x:.4f}" for x in row[:2]), *(f"{x:.1%}" for x in row[2:])]
         for name, row in results.items()
     )
-    return _table([title, *header], rows)
+    return table([title, *header], rows)
 
 
 def _simulated(seeds: int) -> list[str]:
@@ -160,7 +154,7 @@ def _simulated(seeds: int) -> list[str]:
     ]
     rows = ([target, result, "yes" if met else "**no**"] for target, result, met in targets)
     return [
-        _table(["Target", "Result", "Met"], rows),
+        table(["Target", "Result", "Met"], rows),
         _score_table("Groups", groups),
         _score_table("Two tasks, scored on the second", tasks),
     ]
@@ -172,8 +166,8 @@ def _recorded(seeds: int) -> list[str]:
         return ["Held-out votes were skipped: the recordings in `../shared/data` are absent."]
     tables = [read_votes(RECORDINGS / name / "votes.csv").table for name in names]
 
-    def mean(table: VoteTable, model: Model) -> str:
-        each = [held_out_log_likelihood(table, model, rng) for rng in _generators(seeds)]
+    def mean(votes: VoteTable, model: Model) -> str:
+        each = [held_out_log_likelihood(votes, model, rng) for rng in _generators(seeds)]
         return f"{np.mean(each):.4f}"
 
     rows = ([name, *(mean(t, m) for t in tables)] for name, m in (BASELINES | FORMS).items())
@@ -181,7 +175,7 @@ def _recorded(seeds: int) -> list[str]:
         "On the recordings, each seed holds out a random fifth of the definite votes and fits the "
         "rest, without gold. The figure is the mean log-likelihood of a held-out vote: higher is "
         "better, and a coin scores -0.6931.",
-        _table(["Model", *(f"`{name}`" for name in names)], rows),
+        table(["Model", *(f"`{name}`" for name in names)], rows),
     ]
 
 
@@ -193,7 +187,3 @@ def run(seeds: int) -> str:
         "workers who give 100 labels in one task and 10 in another, five to an item."
     )
     return "\n\n".join(["## Worker quality", method, *_simulated(seeds), *_recorded(seeds)]) + "\n"
-
-
-if __name__ == "__main__":
-    print(run(20), end="")
