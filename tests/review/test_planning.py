@@ -49,6 +49,20 @@ def test_the_price_is_that_of_the_tasks_handed_in(market, monkeypatch):
     assert run_sample(paying, 0).of_sample[0] == pytest.approx(1.2 * sum(owed), rel=0.03)
 
 
+def test_the_least_fee_of_a_cent_is_in_the_price():
+    cheap = trial(30, marketplace={"bonus": 0.01})
+    no_bonus = trial(30)
+    extra = run_sample(cheap, 0).of_sample[0] - run_sample(no_bonus, 0).of_sample[0]
+    free = [Trial(t.setup, lambda _cents: 0) for t in (cheap, no_bonus)]
+    bonuses = run_sample(free[0], 0).of_sample[0] - run_sample(free[1], 0).of_sample[0]
+    assert extra == 2 * bonuses > 0
+
+
+def test_a_price_that_never_varies_has_a_spread_of_plain_zero():
+    _, spreads = scale(trial(30), [Outcome(np.array([2000.0, 0, 9]), np.zeros(3))] * 2)
+    assert f"{spreads[0]:.0f}" == "0"
+
+
 def test_fixed_costs_are_not_scaled_up():
     large = trial(3000, world={"power": [0.5, 0.5]}, strategy={"baseline_papers": 200, "votes": 7})
     outcomes = [run_sample(large, seed) for seed in range(3)]

@@ -1,6 +1,6 @@
 """What a plan takes as given: from the review where it can, and otherwise from assumptions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,14 +9,15 @@ import numpy as np
 from turkscreen.domain import Decision, Handover, Standing, Vote, format_money
 from turkscreen.errors import InputError
 from turkscreen.inference.criteria import estimate_criteria
+from turkscreen.markets.mturk import fees
 from turkscreen.rehearsal.calibration import honest_applicants, with_accuracy, with_pass_rate
 from turkscreen.rehearsal.simulation.scenario import Setup, load_scenario
 from turkscreen.rehearsal.world import World
 from turkscreen.settings import Money, StrategySettings, Table, validate
 from turkscreen.store.replay import Replay
 
-MARKETS = {"sandbox": ("push", 0.2), "mturk": ("push", 0.2)}
-"""For each `marketplace.kind`: how it hands out tasks, and its fee."""
+MARKETS = {"sandbox": ("push", fees.fee), "mturk": ("push", fees.fee)}
+"""For each `marketplace.kind`: how it hands out tasks, and its fee on a payment."""
 
 _QUESTIONS_TO_MEASURE = 30
 _APPLICANTS_TO_MEASURE = 20
@@ -52,7 +53,7 @@ class Premises:
     rehearsal: bool = False
 
     @property
-    def fee(self) -> float:
+    def fee(self) -> Callable[[int], int]:
         return MARKETS[self.setup.marketplace.kind][1]
 
     @property
@@ -84,7 +85,7 @@ class Premises:
         yield f"{world.cheat_share:.0%} of applicants answer at random ({cheats}). {stay}"
         yield (
             f"A {world.market} market pays ${terms.reward_per_answer} an answer, a bonus of "
-            f"${format_money(terms.bonus_cents)} and {self.fee:.0%} in fees. There are "
+            f"${format_money(terms.bonus_cents)} and {self.fee(100)}% in fees. There are "
             f"{world.gold_per_criterion} gold answers a criterion. An exclusion needs "
             f"{strategy.min_votes_to_exclude} vote(s)."
         )

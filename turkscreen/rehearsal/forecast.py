@@ -1,6 +1,7 @@
 """From simulated samples of a review to its price and loss at full size."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,10 +23,10 @@ _TRIFLE = 0.005
 
 @dataclass(frozen=True)
 class Trial:
-    """One choice of settings, at the review's full size. `fee` is a share of each payment."""
+    """One choice of settings, at the review's full size. `fee` is in cents, on one payment."""
 
     setup: Setup
-    fee: float
+    fee: Callable[[int], int]
 
     @property
     def sample(self) -> int:
@@ -84,8 +85,8 @@ def scale(trial: Trial, outcomes: list[Outcome]) -> tuple[Floats, Floats]:
     unseen = np.array([0, min(0.5 / (sample * seeds), relevant_share(trial.setup.world)), 0])
     forecasts = sampled + (papers - sample) * (rates + unseen)
     # A few runs can agree by chance, but a count is never steadier than its binomial noise.
-    share = (sampled.sum(axis=0) + 1) / (sample * seeds + 2)
-    least = np.array([0, 1, 1]) * share * (1 - share) * papers**2 / sample
+    share = (sampled[:, 1:].sum(axis=0) + 1) / (sample * seeds + 2)
+    least = np.array([0, *(share * (1 - share) * papers**2 / sample)])
     variance = np.maximum(forecasts.var(axis=0, ddof=1), least)
     # Luck averages out over a longer review. The error of the samples' mean does not.
     return forecasts.mean(axis=0), np.sqrt(variance * (sample / papers + 1 / seeds))
@@ -123,8 +124,9 @@ def _task_prices(screening: Screening, starts: Ints, trial: Trial) -> Floats:
     """(tasks,) cents with fees. A work task with no wrong answer on fresh gold earns the bonus."""
     log, terms = screening.log.snapshot(), trial.setup.marketplace
     lengths = np.diff(starts, append=len(log.worker))
-    rewards = np.array([terms.reward(length) for length in range(lengths.max() + 1)])[lengths]
+    rewards = map(terms.reward, range(lengths.max() + 1))
+    prices = np.array([reward + trial.fee(reward) for reward in rewards], float)[lengths]
     wrong = (log.vote * screening.known.ravel()[log.question] < 0) & (log.use != Use.REPEAT)
     flawless = ~np.logical_or.reduceat(wrong, starts)
     flawless[np.unique(log.worker[starts], return_index=True)[1]] = False  # entry tests
-    return np.asarray((rewards + terms.bonus_cents * flawless) * (1 + trial.fee))
+    return np.asarray(prices + (terms.bonus_cents + trial.fee(terms.bonus_cents)) * flawless)

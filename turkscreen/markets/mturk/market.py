@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 
 from turkscreen.domain import TaskPage, format_money, parse_money
+from turkscreen.markets.mturk import fees
 from turkscreen.markets.mturk.client import AlreadyDone, Client, Reply
 from turkscreen.markets.mturk.qualifications import requirements
 from turkscreen.markets.mturk.question_xml import MAX_QUESTION_BYTES, answer_fields, html_question
@@ -74,8 +75,7 @@ class MTurk:
         return parse_money(available) if available else None
 
     def fee(self, amount: int, slots: int = 1) -> int:
-        percent = 40 if slots >= 10 else 20
-        return max(1, (amount * percent + 50) // 100) if amount else 0
+        return fees.fee(amount, slots)
 
     def fits(self, page: TaskPage) -> bool:
         return len(self._question(page).encode()) <= MAX_QUESTION_BYTES
