@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,6 +13,14 @@ from turkscreen.reports.plan import CAVEAT, Choice, Plan
 
 _CROWD, _CURRENT, _EXPERTS, _BEATEN, _BUDGET = "#0072b2", "#d55e00", "#c9c9c9", "#999999", "#444444"
 _DOLLARS = r"\${x:,.0f}"
+# Under the axes, where it hides no point.
+_LEGEND: dict[str, Any] = {
+    "loc": "upper center",
+    "bbox_to_anchor": (0.5, -0.13),
+    "ncols": 2,
+    "fontsize": "small",
+    "frameon": False,
+}
 
 
 def check_plot_path(path: Path) -> None:
@@ -68,7 +77,7 @@ def _draw_losses(axes: Axes, plan: Plan) -> None:
         axes.axvspan(max(budget, start), end, color=_BUDGET, alpha=0.08, linewidth=0, label=name)
     handles, names = axes.get_legend_handles_labels()
     once = dict(zip(names, handles, strict=True))
-    axes.legend(once.values(), once.keys(), markerscale=0.7, fontsize="small")
+    axes.legend(once.values(), once.keys(), markerscale=0.7, **_LEGEND)
     axes.set(
         title="Price against loss",
         xlabel="Paid for the crowd, with fees (log scale)",
@@ -83,8 +92,9 @@ def _draw_costs(axes: Axes, plan: Plan) -> None:
     left = [choice.left.mean for choice in choices] + [plan.papers]
     names = [f"{choice.summary}  {choice.label}" for choice in choices] + ["No crowd"]
     rows = range(len(names))
-    whole = axes.barh(rows, totals, color=_EXPERTS)
-    axes.barh(rows[:-1], crowd[:-1], color=[_colour(choice) for choice in choices])
+    whole = axes.barh(rows, totals, color=_EXPERTS, label="Researchers")
+    axes.barh(rows[:-1], crowd[:-1], color=[_colour(choice) for choice in choices], label="Crowd")
+    axes.legend(reverse=True, **_LEGEND)
     axes.bar_label(whole, [f"{papers:,.0f} left" for papers in left], padding=4, fontsize="small")
     axes.set_yticks(rows, names, fontsize="small")
     axes.invert_yaxis()
