@@ -140,3 +140,9 @@ def test_two_coin_is_the_mode_of_the_beta_posterior_on_gold():
 def test_an_unknown_model_is_refused():
     with pytest.raises(InputError, match="Use one of: majority"):
         aggregate(table_of([(0, 0, 1)]), "best")
+
+
+def test_the_correlated_model_refuses_too_many_workers_for_their_criteria():
+    table = replace(table_of([(0, 0, 1)], workers=801), tasks=50)
+    with pytest.raises(InputError, match="2,002,500, and the limit is 2,000,000"):
+        aggregate(table, "correlated")

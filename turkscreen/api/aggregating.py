@@ -12,15 +12,13 @@ from turkscreen.citations.votes import Votes, read_votes
 from turkscreen.domain import Answer
 from turkscreen.errors import InputError
 from turkscreen.inference.aggregate import aggregate
+from turkscreen.inference.correlated import past_limits
 from turkscreen.inference.votes import Aggregate
 
 MAX_WORKERS_TIMES_CRITERIA = 5_000_000
-# The correlated model keeps a matrix of (2 x criteria) squared for each worker.
-MAX_WORKERS_TIMES_CRITERIA_SQUARED = 2_000_000
-MAX_CORRELATED_CRITERIA = 100
-MAX_WORKERS_TIMES_GROUPS = 1_000_000
 
 _DIGITS = 6
+_TOO_LARGE_CURE = "Check that the columns are named rightly. Then split the file"
 
 
 @dataclass(frozen=True)
@@ -67,23 +65,14 @@ class Aggregated:
 def aggregate_votes(path: Path, model: str = "correlated", gold: Path | None = None) -> Aggregated:
     """Fit `model` to the votes in a CSV file. `gold` is a file of known answers."""
     votes = read_votes(path, gold)
-    _refuse_too_large(path, votes, model)
+    if (size := len(votes.workers) * len(votes.criteria)) > MAX_WORKERS_TIMES_CRITERIA:
+        raise InputError(
+            f"{path} is too large: workers x criteria is {size:,}, and the limit is "
+            f"{MAX_WORKERS_TIMES_CRITERIA:,}. {_TOO_LARGE_CURE}."
+        )
+    if model == "correlated" and (excess := past_limits(votes.table)):
+        raise InputError(
+            f"{path} is too large for the correlated model: {excess}. {_TOO_LARGE_CURE}, or use "
+            "the two-coin model."
+        )
     return Aggregated(votes, aggregate(votes.table, model))
-
-
-def _refuse_too_large(path: Path, votes: Votes, model: str) -> None:
-    workers, criteria, groups = len(votes.workers), len(votes.criteria), len(votes.groups)
-    limits = {"workers x criteria": (workers * criteria, MAX_WORKERS_TIMES_CRITERIA)}
-    if model == "correlated":
-        limits |= {
-            "criteria": (criteria, MAX_CORRELATED_CRITERIA),
-            "workers x criteria^2": (workers * criteria**2, MAX_WORKERS_TIMES_CRITERIA_SQUARED),
-            "workers x groups": (workers * groups, MAX_WORKERS_TIMES_GROUPS),
-        }
-    for name, (size, limit) in limits.items():
-        if size > limit:
-            other = "" if name == "workers x criteria" else ", or use the two-coin model"
-            raise InputError(
-                f"{path} is too large for the {model} model: {name} is {size:,}, and the limit is "
-                f"{limit:,}. Check that the columns are named rightly. Then split the file{other}."
-            )

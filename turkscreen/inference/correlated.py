@@ -18,6 +18,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from turkscreen.errors import InputError
 from turkscreen.inference.em import Chances, Evidence, run_em
 from turkscreen.inference.skills import (
     Skills,
@@ -27,6 +28,11 @@ from turkscreen.inference.skills import (
     widen_skills,
 )
 from turkscreen.inference.votes import Aggregate, Floats, VoteTable
+
+MAX_CRITERIA = 100
+# Each worker has a matrix of (2 x criteria) squared.
+MAX_WORKERS_TIMES_CRITERIA_SQUARED = 2_000_000
+MAX_WORKERS_TIMES_GROUPS = 1_000_000
 
 
 class Form(StrEnum):
@@ -40,7 +46,25 @@ class Form(StrEnum):
     """One sensitivity and one specificity for all tasks."""
 
 
+def past_limits(table: VoteTable) -> str | None:
+    """In words, the first limit of size that `table` breaks."""
+    workers, groups = len(table.group), int(table.group.max(initial=0)) + 1
+    for name, size, limit in (
+        ("criteria", table.tasks, MAX_CRITERIA),
+        ("workers x criteria^2", workers * table.tasks**2, MAX_WORKERS_TIMES_CRITERIA_SQUARED),
+        ("workers x groups", workers * groups, MAX_WORKERS_TIMES_GROUPS),
+    ):
+        if size > limit:
+            return f"{name} is {size:,}, and the limit is {limit:,}"
+    return None
+
+
 def correlated(table: VoteTable, form: Form = Form.FULL_COV) -> Aggregate:
+    if excess := past_limits(table):
+        raise InputError(
+            f"The votes are too many for the correlated model: {excess}. Use the two-coin model: "
+            "in `strategy.aggregation`, or in `aggregate` on the file from `export --what votes`."
+        )
     evidence, group = Evidence(table), table.group
     tasks = 1 if form == Form.ACCUM else table.tasks
     merged = table.tasks // tasks

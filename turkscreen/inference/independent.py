@@ -25,8 +25,7 @@ def dawid_skene(
 ) -> Aggregate:
     """A confusion matrix for each worker, by maximum likelihood.
 
-    Dawid and Skene (1979), "Maximum likelihood estimation of observer error-rates using the EM
-    algorithm".
+    The screening paper calls this EM.
     """
     evidence = Evidence(table)
     limits = {"iterations": iterations, "tolerance": tolerance}
@@ -36,8 +35,8 @@ def dawid_skene(
 def two_coin(table: VoteTable) -> Aggregate:
     """A sensitivity and a specificity for each worker, at their mode under Beta(4, 2) priors.
 
-    Raykar and others (2010), "Learning from crowds", without item features. With two classes,
-    the priors are all that sets it apart from Dawid-Skene.
+    The correlated model's Two Coin baseline, without item features and with priors of our own
+    choice. With two classes, the priors are all that sets it apart from Dawid-Skene.
     """
     evidence = Evidence(table)
     return _fit(evidence, evidence.counts, _BETA_4_2_MODE)
@@ -46,9 +45,9 @@ def two_coin(table: VoteTable) -> Aggregate:
 def truthfinder(table: VoteTable) -> Aggregate:
     """One accuracy A for each worker: a vote weighs ln(A / (1 - A)), and both answers start even.
 
-    A is the mean probability of the answers that the worker gave. This is what the screening
-    paper calls TruthFinder: Dong, Berti-Equille and Srivastava (2013), "Data fusion: resolving
-    conflicts from multiple sources", with one false value and no copying.
+    A is the mean probability of the answers that the worker gave. The screening paper's
+    "TruthFinder" refers to this method, known as Accu; here it has one false value and no copying.
+    It is not the TruthFinder that sums -ln(1 - A) under a dampening factor.
     """
     evidence = Evidence(table)
 
