@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from turkscreen.api.demo import make_demo
-from turkscreen.api.outcomes import Commitment, GoldChange, Imported
+from turkscreen.api.outcomes import Commitment, GoldChange, Imported, LabelChange, VotesAdded
 from turkscreen.api.review import Review
 from turkscreen.api.simulating import Simulation, simulate
 from turkscreen.errors import InputError, NeedsLead, TurkscreenError
@@ -15,6 +15,7 @@ from turkscreen.reports.workers import Quality, Rate, Worker
 # These load SciPy or Matplotlib, so they wait until they are used: `status` must start quickly.
 _LAZY = {
     "Aggregated": "turkscreen.api.aggregating",
+    "Explanation": "turkscreen.reports.explanation",
     "aggregate_votes": "turkscreen.api.aggregating",
     "plan": "turkscreen.api.planning",
     "save_plot": "turkscreen.reports.plan_plot",
@@ -23,6 +24,7 @@ _LAZY = {
 if TYPE_CHECKING:
     from turkscreen.api.aggregating import Aggregated, aggregate_votes
     from turkscreen.api.planning import plan
+    from turkscreen.reports.explanation import Explanation
     from turkscreen.reports.plan_plot import save_plot
 else:
 
@@ -37,9 +39,11 @@ __all__ = [
     "Choice",
     "Commitment",
     "Estimate",
+    "Explanation",
     "GoldChange",
     "Imported",
     "InputError",
+    "LabelChange",
     "NeedsLead",
     "Plan",
     "Quality",
@@ -48,6 +52,7 @@ __all__ = [
     "Simulation",
     "Status",
     "TurkscreenError",
+    "VotesAdded",
     "Worker",
     "aggregate_votes",
     "make_demo",

@@ -24,6 +24,38 @@ class GoldChange:
 
 
 @dataclass(frozen=True)
+class LabelChange:
+    """`rescued` counts papers that the crowd had excluded and these labels keep."""
+
+    added: int
+    corrected: int
+    taken_back: int
+    unchanged: int
+    rescued: int
+    reopened: int
+
+
+@dataclass(frozen=True)
+class VotesAdded:
+    """What became of a file's rows, and who its voters are.
+
+    Attributes:
+        repeated, conflicting: the voter had answered that question, alike or otherwise.
+        uncounted: the file itself says that they do not count.
+        remarks: by voter, what the gate or the lead has to say of them.
+    """
+
+    added: int
+    repeated: int
+    conflicting: int
+    uncounted: int
+    people: list[str]
+    machines: list[str]
+    remarks: dict[str, str]
+    reopened: int
+
+
+@dataclass(frozen=True)
 class Commitment:
     """What a run on a paid market may do. `at_most` is in cents, with fees."""
 

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, Self, TextIO
 
 from turkscreen.api import folder as folders
 from turkscreen.api.folder import open_store
-from turkscreen.api.outcomes import Commitment, GoldChange, Imported
+from turkscreen.api.outcomes import Commitment, GoldChange, Imported, LabelChange, VotesAdded
 from turkscreen.domain import Handover
-from turkscreen.errors import InputError, NeedsLead
+from turkscreen.errors import NeedsLead
 from turkscreen.reports.plan import DEFAULT_SEEDS, Plan
 from turkscreen.reports.status import Status, read_status
 from turkscreen.reports.workers import Worker
@@ -25,6 +25,7 @@ from turkscreen.store.control import Mode
 from turkscreen.store.database import Store
 
 if TYPE_CHECKING:
+    from turkscreen.reports.explanation import Explanation
     from turkscreen.store.replay import Replay
 
 PathLike = str | os.PathLike[str]
@@ -80,21 +81,26 @@ class Review:
 
     def add_gold(self, path: PathLike) -> GoldChange:
         """Add or correct test questions. Workers and decisions are judged again by them."""
-        from turkscreen.citations.gold import read_gold
+        from turkscreen.api.gold import add_gold
 
-        settings = self.settings
-        with open_store(self.folder) as store, store.transaction():
-            if not (numbers := papers.paper_numbers(store)):
-                raise InputError("Gold names papers, so run `turkscreen import FILE` first.")
-            if not (gold := read_gold(Path(path), settings.criterion_list, numbers)):
-                raise InputError(f"{path} has no rows under its header. Add the gold answers.")
-            before = {(g.paper, g.criterion): g.answer for g in papers.load_gold(store)}
-            earlier = [before.get((numbers[g.paper], g.criterion)) for g in gold]
-            decided = {paper for (paper,) in store.rows("SELECT paper FROM decisions")}
-            papers.put_gold(store, gold)
-            reopened = decided.intersection(_rederive(store, settings).open_papers())
-        corrected = sum(was not in (None, g.answer) for was, g in zip(earlier, gold, strict=True))
-        return GoldChange(earlier.count(None), corrected, len(reopened))
+        with open_store(self.folder) as store:
+            return add_gold(store, self.settings, Path(path))
+
+    def add_labels(self, path: PathLike) -> LabelChange:
+        """Add, correct or take back the experts' decisions, all or nothing."""
+        from turkscreen.api.labelling import add_labels
+
+        with open_store(self.folder) as store:
+            return add_labels(store, self.settings, Path(path))
+
+    def add_votes(
+        self, path: PathLike, *, machine: bool | str = False, group: str = ""
+    ) -> VotesAdded:
+        """Add votes from elsewhere. `machine` marks every voter; as text it names the only one."""
+        from turkscreen.api.voting import add_votes
+
+        with open_store(self.folder) as store:
+            return add_votes(store, self.settings, Path(path), machine, group)
 
     def preview(self, criterion: str | None = None, *, entry_test: bool = False) -> str:
         """The HTML of a task, as a worker will see it."""
@@ -168,8 +174,15 @@ class Review:
             _follow_settings(store, settings)
             return read_status(store, settings)
 
+    def explain(self, paper: str) -> "Explanation":
+        """The decision on the paper with this id, and all that lies behind it."""
+        from turkscreen.api.results import explain_paper
+
+        with self._replayed() as replay:
+            return explain_paper(replay, paper)
+
     def workers(self) -> list[Worker]:
-        """Everyone who has handed in a task, with their standing, quality and pay."""
+        """Everyone who has voted or handed in a task, with their standing, quality and pay."""
         from turkscreen.reports.worker_quality import read_workers
 
         with self._replayed() as replay:
@@ -251,19 +264,17 @@ class Review:
                 if result and result.at_rest:
                     break
 
-    def export(self, to: PathLike | TextIO, what: str = "decisions") -> None:
-        """Write "decisions", "votes", "workers" or "ledger" as CSV, to a file or a stream."""
-        from turkscreen.citations.spreadsheet import replacing, write_csv
-        from turkscreen.reports.tables import TABLES
+    def export(
+        self, to: PathLike | TextIO, what: str = "decisions", *, with_crowd: bool = False
+    ) -> None:
+        """Write "decisions", "queue", "votes", "workers" or "ledger" as CSV.
 
-        if what not in TABLES:
-            raise InputError(f"Cannot export {what!r}. Choose from {', '.join(TABLES)}.")
-        if isinstance(to, str | os.PathLike):
-            with replacing(Path(to)) as stream:
-                return self.export(stream, what)
+        `to` is a path or a stream. `with_crowd` adds the crowd's verdicts to the queue.
+        """
+        from turkscreen.api.results import export
+
         with self._replayed() as replay:
-            rows = TABLES[what](replay)
-            write_csv(to, [str(name) for name in next(rows)], rows)
+            export(replay, to, what, with_crowd=with_crowd)
 
     @contextmanager
     def _replayed(self) -> Iterator["Replay"]:

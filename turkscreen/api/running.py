@@ -23,6 +23,7 @@ from turkscreen.settings import MarketSettings, Settings
 from turkscreen.store import control, money, tasks
 from turkscreen.store.database import Store
 from turkscreen.store.replay import Replay
+from turkscreen.store.text_cache import warm_text
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -60,6 +61,7 @@ def open_daemon(
                 )
         _insisting(lambda: binding.bind(store, market, address, identity))
         control.beat(store, settings.marketplace.poll_interval)
+        warm_text(store, settings)
         yield Daemon(store, market, identity, lambda: read_settings(folder), over)
 
 

@@ -7,7 +7,7 @@ from turkscreen.domain import Standing
 from turkscreen.errors import InputError
 from turkscreen.settings import Settings
 from turkscreen.store.database import Store
-from turkscreen.store.replay import rederive
+from turkscreen.store.replay import count_reopened, decided_papers, rederive
 
 BARRED = "was barred by the lead"
 READMITTED = "was readmitted by the lead"
@@ -18,7 +18,10 @@ def overrule_gate(store: Store, settings: Settings, bar: Set[str], readmit: Set[
     if both := bar & readmit:
         raise InputError(f"{min(both)!r} cannot be both barred and readmitted. Choose one.")
     _require_known(store, bar | readmit)
-    decided = {paper for (paper,) in store.rows("SELECT paper FROM decisions")}
+    decided = decided_papers(store)
+    # Otherwise the strategy could let them go again at its next plan.
+    released = store.rows("SELECT name FROM workers WHERE standing = ?", Standing.RELEASED)
+    _pin(store, readmit & {name for (name,) in released}, Standing.ADMITTED, READMITTED)
     _pin(store, bar, Standing.BARRED, BARRED)
     # Lifting the lead's own bar hands the worker back to the gate, which goes on watching them.
     store.execute_many(
@@ -27,10 +30,10 @@ def overrule_gate(store: Store, settings: Settings, bar: Set[str], readmit: Set[
     )
     replay = rederive(store, settings)
     standings = store.rows("SELECT name, standing FROM workers")
-    if refused := [n for n, now in standings if n in readmit and not Standing(now).counts]:
+    if refused := [n for n, now in standings if n in readmit and not Standing(now).works]:
         _pin(store, refused, Standing.ADMITTED, READMITTED)
         replay = rederive(store, settings)
-    return len(decided.intersection(replay.open_papers()))
+    return count_reopened(decided, replay)
 
 
 def _pin(store: Store, names: Iterable[str], standing: Standing, reason: str) -> None:

@@ -25,6 +25,8 @@ def print_status(status: Status, *, clear: bool = False) -> None:
     if clear:
         console.clear()
     notes = [Text(f"! {note}", "yellow") for note in status.attention]
+    if status.next_step:
+        notes.append(Text(f"Next: {status.next_step}"))
     console.print(Group(_overview(status), _criteria(status), *notes))
 
 
@@ -58,20 +60,39 @@ def _overview(status: Status) -> RenderableType:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="bold")
     for name, value in (
-        ("State", "finished" if status.finished else status.daemon),
+        ("State", _state(status)),
         ("Papers", _papers(status)),
+        ("Experts", _reading(status)),
         ("Votes", f"{status.votes:,} accepted, of {status.answers:,} answers with tests"),
         ("Workers", workers or "none yet"),
         ("Tasks", f"{status.open_tasks:,} open"),
         ("Money", _money(status)),
     ):
         grid.add_row(name, value)
+    if status.outside.people:
+        grid.add_row("Outside", f"{status.outside.people:,} people voted elsewhere")
+    if machines := ", ".join(status.outside.machines):
+        grid.add_row("Machines", Text(f"{status.outside.machine_votes:,} votes by {machines}"))
     if status.money.forecast:
         grid.add_row("Forecast", f"${format_money(status.money.forecast)} at the rate so far")
     title = Text(status.title, "bold")
     if status.rehearsal:
         title.append("  (rehearsal: no real votes or money)", "not bold yellow")
     return Group(title, _bar(status), grid, Text())
+
+
+def _state(status: Status) -> str:
+    if not status.finished:
+        return status.daemon
+    return "the crowd has finished" if status.experts.remaining else "finished"
+
+
+def _reading(status: Status) -> str:
+    reading = status.experts
+    return (
+        f"{reading.remaining:,} to read: {reading.first_look:,} kept, {reading.second_look:,} for "
+        f"a second look; {reading.labelled:,} labelled"
+    )
 
 
 def _bar(status: Status) -> Text:

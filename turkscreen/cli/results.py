@@ -36,21 +36,24 @@ def status(as_json: bool, watch: bool) -> None:
 @click.option("-o", "output", type=FILE, help="A .csv file; by default standard output.")
 @click.option(
     "--what",
-    type=click.Choice(["decisions", "votes", "workers", "ledger"]),
+    type=click.Choice(["decisions", "queue", "votes", "workers", "ledger"]),
     default="decisions",
     show_default=True,
     help="The table to write.",
 )
-def export(output: Path | None, what: str) -> None:
-    """Write the decisions, or the records behind them, as CSV."""
+@click.option("--with-crowd", is_flag=True, help="Show the crowd's verdicts in the queue.")
+def export(output: Path | None, what: str, with_crowd: bool) -> None:
+    """Write the decisions, the experts' reading queue or the records, as CSV."""
     review = current_review()
     if output:
-        review.export(output, what)
+        review.export(output, what, with_crowd=with_crowd)
     else:
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
-        review.export(sys.stdout, what)
+        review.export(sys.stdout, what, with_crowd=with_crowd)
     now = review.status()
     if now.rehearsal:
         say("This comes from a rehearsal. Its votes are not real, and it must not be reported.")
-    if now.papers.open and what == "decisions":
+    if now.papers.open and what in ("decisions", "queue"):
         say(f"{now.papers.open:,} papers are still open.")
+    if now.experts.second_look and what == "decisions":
+        say(f"{now.experts.second_look:,} doubtful exclusion(s) still await an expert's reading.")

@@ -44,7 +44,7 @@ def run(once: bool, yes: bool) -> None:
     """Screen until no paper is open and everyone is paid."""
     status = _run(current_review(), once=once, yes=yes)
     if status.finished:
-        say("Finished. `turkscreen export -o decisions.csv` writes the decisions.")
+        say(f"Finished with the crowd. {status.next_step}")
     elif not once:
         say("Interrupted. Open tasks stay on offer. `turkscreen run` carries on; `stop` withdraws.")
 
@@ -55,7 +55,7 @@ def _run(review: "Review", *, once: bool, yes: bool) -> "Status":
     def confirm(commitment: "Commitment") -> bool:
         say(f"This can spend up to ${format_money(commitment.at_most)} on {commitment.address}.")
         if commitment.archives_rehearsal:
-            say("The rehearsal's votes will be archived. Papers and gold stay.")
+            say("The rehearsal's votes will be archived. Papers, gold and what you added stay.")
         if yes:
             return True
         try:
@@ -100,6 +100,8 @@ def finish() -> None:
     review = current_review()
     say(f"{review.finish():,} open papers were handed to the experts.")
     _say_what_remains(review)
+    if next_step := review.status().next_step:
+        say(next_step)
 
 
 def _say_what_remains(review: "Review") -> None:

@@ -16,7 +16,14 @@ if TYPE_CHECKING:
     from turkscreen.api import Rate, Worker
 
 _WIDTH = 79
-_ORDER = (Standing.TRUSTED, Standing.ADMITTED, Standing.NEW, Standing.BARRED, Standing.FAILED)
+_ORDER = (
+    Standing.TRUSTED,
+    Standing.ADMITTED,
+    Standing.RELEASED,
+    Standing.NEW,
+    Standing.BARRED,
+    Standing.FAILED,
+)
 _WORKER = "{:<28} {:<9} {:>8} {:>20} {:>9}"
 _CRITERION = "  {:<36} {:>8} {:>15} {:>14}"
 _LEGEND = (
@@ -76,6 +83,10 @@ def _lines(worker: "Worker") -> Iterator[str]:
     pay = "-" if worker.hourly_pay is None else format_money(worker.hourly_pay)
     row = _WORKER.format(name, worker.standing, f"{worker.answers:,}", gold, pay)
     yield click.style(row, bold=True)
+    if worker.machine:
+        yield "  (a machine)"
+    elif worker.group:
+        yield f"  (group {worker.group!r})"
     if worker.reason:
         yield f"  ({worker.reason})"
     for criterion, quality in worker.criteria.items():

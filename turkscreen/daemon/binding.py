@@ -1,5 +1,6 @@
 """Tying a review to one market at a time, so that rehearsal never mixes with the real thing."""
 
+import json
 import logging
 import time
 import uuid
@@ -9,10 +10,14 @@ from turkscreen.errors import InputError
 from turkscreen.markets.protocol import Identity, Marketplace
 from turkscreen.store import money, tasks
 from turkscreen.store.database import Store
+from turkscreen.store.papers import PAPER_SET
+from turkscreen.store.voters import forget_comparisons
 
 log = logging.getLogger(__name__)
 
-_CROWD_TABLES = ("ledger", "submissions", "tasks", "workers", "holds", "decisions", "decision_log")
+_CROWD_TABLES = ("ledger", "submissions", "tasks", "holds")
+_DERIVED_TABLES = ("decisions", "decision_log", "reading_queue")
+_LASTING_KEYS = ("columns", "revision", "mode", PAPER_SET)
 
 
 def check_address(store: Store, address: str) -> None:
@@ -68,9 +73,14 @@ def _archive_rehearsal(store: Store) -> None:
     name = f"rehearsal-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}.db"
     store.copy_to(store.path.with_name(name))
     with store.transaction():
-        for table in _CROWD_TABLES:
+        for table in _CROWD_TABLES + _DERIVED_TABLES:
             store.execute(f"DELETE FROM {table}")
-        store.execute("DELETE FROM meta WHERE key NOT IN ('columns', 'revision', 'mode')")
+        store.execute("DELETE FROM workers WHERE NOT outside")
+        forget_comparisons(store)
+        store.execute(
+            "DELETE FROM meta WHERE key NOT IN (SELECT value FROM json_each(?))",
+            json.dumps(_LASTING_KEYS),
+        )
         store.execute("UPDATE gold SET was_example = 0")
         store.revise()
-    log.info("The rehearsal was moved to %s. Papers and gold stay.", name)
+    log.info("The rehearsal was moved to %s. Papers, gold, labels and outside votes stay.", name)

@@ -10,6 +10,7 @@ from turkscreen.store import control, money
 from turkscreen.store.control import Mode
 from turkscreen.store.database import Store
 from turkscreen.store.gold_plan import plan_gold
+from turkscreen.store.labels import count_look
 from turkscreen.store.papers import count_papers, load_gold
 
 _SILENT_SECONDS = 180
@@ -23,6 +24,25 @@ class PaperCounts:
     include: int
     exclude: int
     expert: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The experts' work: papers that are kept, that are excluded but doubtful, and read."""
+
+    first_look: int
+    second_look: int
+    remaining: int
+    labelled: int
+
+
+@dataclass(frozen=True)
+class Outside:
+    """Voters from elsewhere. `machine_votes` is no part of the review's `votes`."""
+
+    people: int
+    machines: list[str]
+    machine_votes: int
 
 
 @dataclass(frozen=True)
@@ -47,20 +67,29 @@ class CriterionStatus:
 
 @dataclass(frozen=True)
 class Status:
-    """`daemon` is "not running", "running", "paused", "stopping", "stalled" or "waiting"."""
+    """Where a review stands.
+
+    Attributes:
+        finished: the crowd is done and paid. The experts may still have reading to do.
+        daemon: "not running", "running", "paused", "stopping", "stalled" or "waiting".
+        next_step: what the experts can do now, or how to end the review.
+    """
 
     title: str
     finished: bool
     daemon: str
     rehearsal: bool
     papers: PaperCounts
+    experts: Reading
     votes: int
     answers: int
     open_tasks: int
     money: Money
     criteria: list[CriterionStatus]
     workers: dict[str, int]
+    outside: Outside
     attention: list[str]
+    next_step: str
 
     def as_json(self) -> dict[str, Any]:
         """Plain values, with money in major units."""
@@ -76,7 +105,11 @@ def read_status(store: Store, settings: Settings) -> Status:
         open_tasks = store.value("SELECT count(*) FROM tasks WHERE state IN ('planned', 'open')")
         outstanding = bool(open_tasks or money.count_unsettled(store))
         finished = papers.total > 0 and not papers.open and not outstanding
-        standings = dict(store.rows("SELECT standing, count(*) FROM workers GROUP BY 1"))
+        standings = dict(
+            store.rows("SELECT standing, count(*) FROM workers WHERE NOT outside GROUP BY 1")
+        )
+        first, second = count_look(store, "first"), count_look(store, "second")
+        reading = Reading(first, second, first + second, summary.get("labels", 0))
         cash = _money(store, settings, papers)
         attention = _attention(store, settings, papers, cash)
         if control.mode(store) == Mode.PAUSED and not finished:
@@ -93,13 +126,16 @@ def read_status(store: Store, settings: Settings) -> Status:
             daemon=daemon,
             rehearsal=store.get("market", {}).get("rehearsal", False),
             papers=papers,
+            experts=reading,
             votes=summary.get("votes", 0),
             answers=summary.get("answers", 0),
             open_tasks=open_tasks,
             money=cash,
             criteria=_criteria(store, settings, summary),
             workers={standing.value: standings.get(standing, 0) for standing in Standing},
+            outside=_outside(store, summary),
             attention=list(dict.fromkeys(attention)),
+            next_step=_next_step(reading, finished),
         )
 
 
@@ -108,6 +144,25 @@ def _count_decisions(store: Store) -> PaperCounts:
     total = count_papers(store)
     counts["open"] = total - sum(counts.values())
     return PaperCounts(total, **{d.label: counts.get(d.label, 0) for d in Decision})
+
+
+def _outside(store: Store, summary: dict[str, Any]) -> Outside:
+    voters = store.rows("SELECT name, machine FROM workers WHERE outside ORDER BY id")
+    machines = [name for name, machine in voters if machine]
+    return Outside(len(voters) - len(machines), machines, summary.get("machine_votes", 0))
+
+
+def _next_step(reading: Reading, finished: bool) -> str:
+    if not reading.remaining:
+        done = "Nothing is left to read. `turkscreen export -o decisions.csv` writes the decisions."
+        return done if finished else ""
+    note = f"The experts have {reading.remaining:,} paper(s) to read{'' if finished else ' so far'}"
+    if reading.second_look:
+        note += f", {reading.second_look:,} of them a second look at doubtful exclusions"
+    return (
+        f"{note}. `turkscreen export --what queue -o queue.csv` lists them. Fill in its column "
+        "`include`, then `turkscreen label queue.csv`."
+    )
 
 
 def _money(store: Store, settings: Settings, papers: PaperCounts) -> Money:
@@ -167,9 +222,14 @@ def _absent_daemon(store: Store, outstanding: bool, said: list[str]) -> str:
 def _attention(store: Store, settings: Settings, papers: PaperCounts, cash: Money) -> list[str]:
     if not papers.total:
         return ["There are no papers yet. Add them with `turkscreen import FILE`."]
-    notes = []
+    summary = store.get("summary", {})
+    notes = [
+        f"The crowd cannot judge the criterion {criterion}, so nothing more is spent on it. Reword "
+        "it under a new id, with gold of its own, or leave it to the experts."
+        for criterion in summary.get("unjudgeable", [])
+    ]
     gold = plan_gold(load_gold(store), settings.criterion_list)
-    exhausted = store.get("summary", {}).get("gold_exhausted")
+    exhausted = summary.get("gold_exhausted")
     if papers.open and gold.shortfall:
         notes.append(gold.cure())
     elif papers.open and exhausted:

@@ -3,69 +3,71 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
-from datetime import UTC, datetime
 from decimal import Decimal
 
 import numpy as np
 
-from turkscreen.domain import Answer, Handover, format_money
-from turkscreen.engine.answers import Use
+from turkscreen.domain import Answer, format_money
+from turkscreen.engine.answers import Answers
+from turkscreen.reports.answers import GivenAnswer, given_answers
+from turkscreen.reports.wording import DECISIONS, VERDICT, origin, timestamp, verdict
 from turkscreen.reports.worker_quality import read_workers
+from turkscreen.store.labels import LOOKS, load_look
 from turkscreen.store.replay import Replay
+from turkscreen.store.voters import machine_votes
+from turkscreen.strategies.protocol import Ints
 
 Rows = Iterator[Sequence[object]]
 
 _INCLUDED = {"include": 1, "exclude": 0}
-_ANSWER_WORDS = {answer[0]: answer.value for answer in Answer}
-_NOT_COUNTED = {
-    Use.REPEAT: "the worker had answered this before",
-    Use.RUSHED: "answered too fast",
-    Use.MISSING: "no valid answer",
-}
 
 
 def decisions(replay: Replay) -> Rows:
-    store, screening, criteria = replay.store, replay.screening, replay.criteria
-    votes = screening.accepted_votes()
-    by_vote = {side: screening.tally(votes.question[votes.vote == side]) for side in (-1, 0, 1)}
-    counts = np.column_stack(
-        [by_vote[c.vote(answer)][:, n] for n, c in enumerate(criteria) for answer in Answer]
-    )
-    ours = ["decision", "included", "reason", "p_exclude", "decided_by", "votes"]
-    ours += [f"{c.id}_{answer}" for c in criteria for answer in Answer] + ["origin"]
-    imported = store.get("columns", [])
-    yield [
-        "id",
-        "title",
-        "abstract",
-        *_renamed(imported, ["id", "title", "abstract", *ours]),
-        *ours,
-    ]
+    store, screening = replay.store, replay.screening
+    counted = [f"{c.id}_{answer}" for c in replay.criteria for answer in Answer]
+    ours = ["decision", "included", "reason", "p_exclude", "decided_by", "votes", *counted]
+    counts = _vote_counts(replay, screening.accepted_votes())
+    if any(record.machine for record in screening.records.values()):
+        ours += ["machine_votes", *(f"{name}_machine" for name in counted)]
+        counts = np.hstack([counts, _vote_counts(replay, machine_votes(screening))])
+    ours.append("origin")
+    imported, text = store.get("columns", []), ["id", "title", "abstract"]
+    yield [*text, *_renamed(imported, [*text, *ours]), *ours]
 
-    market = store.get("market", {})
-    origin = market.get("origin", "")
-    origin = f"rehearsal on {origin}: not real votes" if market.get("rehearsal") else origin
-    handovers = {why.name.lower(): why.label for why in Handover}
+    whence = origin(store)
     rows = store.stream(
-        "SELECT id, title, abstract, fields, coalesce(decision, 'open'), reason, p_exclude, "
-        "decided_by FROM papers LEFT JOIN decisions ON paper = number ORDER BY number"
+        f"SELECT papers.id, title, abstract, fields, {VERDICT} FROM {DECISIONS} ORDER BY number"
     )
-    for (*text, fields, decision, reason, p, decider), tally in zip(
-        rows, counts.tolist(), strict=True
-    ):
-        yield [
-            *text,
-            *map(json.loads(fields).get, imported),
-            decision,
-            _INCLUDED.get(decision),
-            handovers[reason] if decision == "expert" else reason,
-            # Rounded down, so that no crowd decision looks certain.
-            p if p is None or decider == "gold" else min(int(p * 10_000), 9999) / 10_000,
-            decider,
-            sum(tally),
-            *tally,
-            origin,
-        ]
+    for (id_, title, abstract, fields, *stored), tally in zip(rows, counts.tolist(), strict=True):
+        decision, *grounds = verdict(*stored)
+        paper = [id_, title, abstract, *map(json.loads(fields).get, imported)]
+        yield [*paper, decision, _INCLUDED.get(decision), *grounds, *tally, whence]
+
+
+def _vote_counts(replay: Replay, votes: Answers) -> Ints:
+    """For each paper the total, then yes, no and unclear on each criterion."""
+    tally = replay.screening.tally
+    by_vote = {side: tally(votes.question[votes.vote == side]) for side in (-1, 0, 1)}
+    counts = [by_vote[c.vote(a)][:, n] for n, c in enumerate(replay.criteria) for a in Answer]
+    return np.column_stack([np.sum(counts, axis=0), *counts])
+
+
+def queue(replay: Replay, *, with_crowd: bool = False) -> Rows:
+    """What the experts have still to read, in order, with blanks for `label` to read back.
+
+    The crowd's verdicts are left out unless asked for: the labels are what measures the crowd, so
+    they should not lean on it.
+    """
+    crowd = ["crowd_decision", "crowd_reason", "crowd_p_exclude"] if with_crowd else []
+    yield ["position", "look", "paper", "title", "abstract", "include", "reason", *crowd, "origin"]
+    store, whence = replay.store, origin(replay.store)
+    waiting = [(look, paper) for look in LOOKS for paper in load_look(store, look)]
+    for position, (look, paper) in enumerate(waiting, 1):
+        [(id_, title, abstract, *stored)] = store.rows(
+            f"SELECT papers.id, title, abstract, {VERDICT} FROM {DECISIONS} WHERE number = ?", paper
+        )
+        shown = verdict(*stored)[: len(crowd)]
+        yield [position, look, id_, title, abstract, None, None, *shown, whence]
 
 
 def _renamed(imported: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
@@ -82,31 +84,17 @@ def _renamed(imported: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
 
 def votes(replay: Replay) -> Rows:
     """Every answer ever given, and whether it counts."""
-    yield ["paper", "criterion", "worker", "answer", "counted", "note", "submitted", "origin"]
-    store, screening = replay.store, replay.screening
-    ids = [id_ for (id_,) in store.rows("SELECT id FROM papers ORDER BY number")]
-    answers = screening.log.snapshot()
-    judged = zip(answers.question.tolist(), answers.use.tolist(), strict=True)
-    current = {criterion.id for criterion in replay.criteria}
-    for worker, name, letters, papers, criteria, at, origin in store.stream(
-        "SELECT worker, name, answers, papers, criteria, s.submitted, s.origin FROM submissions s "
-        "JOIN tasks t ON t.id = task JOIN workers w ON w.id = worker ORDER BY s.id"
-    ):
-        record, when = screening.records[worker], _timestamp(at)
-        void = "" if record.standing.counts else f"the worker {record.reason or 'is untested'}"
-        for letter, paper, criterion in zip(
-            letters, json.loads(papers), json.loads(criteria), strict=True
-        ):
-            note = "the criterion was removed"
-            if criterion in current:
-                question, use = next(judged)
-                note = "gold" if question in screening.gold else _NOT_COUNTED.get(use, void)
-            answer = _ANSWER_WORDS.get(letter)
-            yield [ids[paper], criterion, name, answer, int(not note), note, when, origin]
+    yield GivenAnswer._fields
+    yield from map(_flags_as_numbers, given_answers(replay))
+
+
+def _flags_as_numbers(row: Sequence[object]) -> list[object]:
+    return [int(cell) if isinstance(cell, bool) else cell for cell in row]
 
 
 def workers(replay: Replay) -> Rows:
-    columns = ["standing", "reason", "gold_right", "gold_wrong", "gold_unclear", "tasks", "answers"]
+    columns = ["standing", "reason", "machine", "group"]
+    columns += ["gold_right", "gold_wrong", "gold_unclear", "tasks", "answers"]
     rates = [rate + end for rate in ("sensitivity", "specificity") for end in ("", "_low", "_high")]
     per_criterion = [f"{c.id}_{name}" for c in replay.criteria for name in ("votes", *rates)]
     yield ["worker", *columns, "earned", "hourly_pay", *per_criterion, "origin"]
@@ -118,29 +106,23 @@ def workers(replay: Replay) -> Rows:
                 row += [quality.votes, *astuple(quality.sensitivity), *astuple(quality.specificity)]
             else:
                 row += [0, *[None] * len(rates)]
-        yield [*row, worker.origin]
+        yield _flags_as_numbers([*row, worker.origin])
 
 
 def ledger(replay: Replay) -> Rows:
     yield ["time", "kind", "worker", "task", "assignment", "amount", "fee", "total", "origin"]
-    for at, *row, amount, fee, origin in replay.store.stream(
+    for at, *row, amount, fee, whence in replay.store.stream(
         "SELECT at, kind, name, t.remote_id, s.remote_id, amount, fee, l.origin FROM ledger l "
         "JOIN submissions s ON s.id = submission JOIN tasks t ON t.id = task "
         "JOIN workers w ON w.id = worker ORDER BY l.id"
     ):
-        yield [_timestamp(at), *row, _major(amount), _major(fee), _major(amount + fee), origin]
+        yield [timestamp(at), *row, _major(amount), _major(fee), _major(amount + fee), whence]
 
 
 def _major(cents: int) -> Decimal:
     return Decimal(format_money(cents))
 
 
-def _timestamp(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
-
-
 TABLES: dict[str, Callable[[Replay], Rows]] = {
-    table.__name__: table for table in (decisions, votes, workers, ledger)
+    table.__name__: table for table in (decisions, queue, votes, workers, ledger)
 }

@@ -10,32 +10,36 @@ from turkscreen.engine.screening import Screening
 from turkscreen.inference.correlated import correlated
 from turkscreen.inference.votes import Ints, VoteTable
 from turkscreen.reports.workers import Quality, Rate, Worker
+from turkscreen.store.outside import OUTSIDE
 from turkscreen.store.replay import Replay
 
 _WORKERS = """
 WITH work AS (
-    SELECT worker, length(answers) AS answers, origin,
+    SELECT worker, 1 AS tasks, length(answers) AS answers, origin,
         (SELECT total(amount) FROM ledger WHERE submission = s.id) AS paid,
         iif(reward IN ('paid', 'rejected') AND submitted > started, submitted - started, 0) AS took
     FROM submissions s
+    UNION ALL SELECT worker, 0, count(*), ?, 0, 0 FROM outside_votes GROUP BY worker
 )
-SELECT id, name, standing, reason, gold_right, gold_wrong, gold_unclear, origin,
-    count(*) AS tasks, sum(answers) AS answers, CAST(total(paid) AS INTEGER) AS earned,
+SELECT id, name, standing, reason, machine, group_name AS "group", gold_right, gold_wrong,
+    gold_unclear, origin, sum(tasks) AS tasks, sum(answers) AS answers,
+    CAST(total(paid) AS INTEGER) AS earned,
     CAST(round(3600 * total(paid * (took > 0)) / total(took)) AS INTEGER) AS hourly_pay
 FROM workers JOIN work ON worker = id GROUP BY id ORDER BY id
 """
 
 
 def read_workers(replay: Replay) -> list[Worker]:
-    """Everyone who has handed in a task, in the order that they came."""
+    """Everyone who has voted or handed in a task, in the order that they came."""
     quality = measure_quality(replay.screening)
     return [
         Worker(
             criteria={replay.criteria[n].id: q for n, q in quality[row.pop("id")].items()},
             standing=Standing(row.pop("standing")),
+            machine=bool(row.pop("machine")),
             **row,
         )
-        for row in replay.store.records(_WORKERS)
+        for row in replay.store.records(_WORKERS, OUTSIDE)
     ]
 
 
@@ -59,21 +63,22 @@ def measure_quality(screening: Screening) -> defaultdict[int, dict[int, Quality]
 def _all_votes(screening: Screening) -> tuple[Ints, VoteTable]:
     """The workers' ids, and their first definite answers, whether those count or not.
 
-    Workers who are shut out form a group of their own. One with few answers is then taken to be
-    like the others who were shut out, and is not lent the credit of those who passed.
+    Those who are shut out are set apart from the rest of their group. One with few answers is then
+    taken to be like the others who were shut out, and is not lent the credit of those who passed.
     """
     answers = screening.log.snapshot()
     first = ~np.isin(answers.use, (Use.REPEAT, Use.MISSING))
     answers = answers.where(first & (answers.vote != Vote.UNCLEAR))
     workers, worker = np.unique(answers.worker, return_inverse=True)
     questions, item = np.unique(answers.question, return_inverse=True)
-    shut_out = [not screening.records[id_].standing.counts for id_ in workers.tolist()]
+    records = [screening.records[id_] for id_ in workers.tolist()]
+    groups = np.array([2 * r.group + (not r.standing.counts) for r in records], np.int64)
     return workers, VoteTable(
         item=item,
         worker=worker,
         positive=answers.vote == Vote.OUT,
         task=questions % screening.shape[1],
-        group=np.array(shut_out, np.int64),
+        group=np.unique(groups, return_inverse=True)[1],
         gold=screening.known.ravel()[questions],
         tasks=screening.shape[1],
     )

@@ -37,6 +37,8 @@ class Worker:
     name: str
     standing: Standing
     reason: str
+    machine: bool
+    group: str
     gold_right: int
     gold_wrong: int
     gold_unclear: int

@@ -77,7 +77,7 @@ def wrongly_rejected(store: Store) -> list[tuple[int, int]]:
     return store.rows(
         "SELECT s.id, t.reward + reward_fee FROM submissions s JOIN tasks t ON t.id = task "
         "JOIN workers w ON w.id = worker "
-        "WHERE s.reward = 'rejected' AND standing IN ('admitted', 'trusted')"
+        "WHERE s.reward = 'rejected' AND standing IN ('admitted', 'trusted', 'released')"
     )
 
 

@@ -2,12 +2,16 @@
 
 import json
 import random
+import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from turkscreen.domain import Answer, Gold, Paper
 from turkscreen.errors import InputError
 from turkscreen.store.database import Store
+
+PAPER_SET = "paper_set"
+"""The key of a name that changes whenever papers are added."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ def add_papers(store: Store, source: str, papers: Sequence[Paper]) -> int:
         for paper in fresh:
             columns.update(dict.fromkeys(paper.fields))
         store.put("columns", list(columns))
+        if fresh:
+            store.put(PAPER_SET, uuid.uuid4().hex[:16])
     return len(fresh)
 
 

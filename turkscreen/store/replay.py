@@ -1,21 +1,26 @@
 """A stored review played into the engine. Standings and decisions derive from the raw answers."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 
 import numpy as np
 
-from turkscreen.domain import Answer, Decision, Handover, Standing
+from turkscreen.domain import Answer, Decision, Handover, Standing, Vote
 from turkscreen.engine.answers import MISSING
-from turkscreen.engine.gate import Check, Record
-from turkscreen.engine.screening import DISAGREES, Screening
+from turkscreen.engine.gate import Check
+from turkscreen.engine.screening import Screening
 from turkscreen.settings import Settings
-from turkscreen.store import money, tasks
+from turkscreen.store import labels, money, outside, tasks
 from turkscreen.store.database import Store
 from turkscreen.store.decisions import criterion_estimates, load_verdicts, save_verdicts
 from turkscreen.store.gold_plan import plan_gold
 from turkscreen.store.papers import StoredGold, load_gold
+from turkscreen.store.text_cache import text_features
+from turkscreen.store.voters import forget_comparisons, load_records, machine_votes, save_records
+from turkscreen.strategies.protocol import Ints
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,10 @@ class Replay:
         self._last_submission = 0
         self._outcomes: dict[int, _Outcome] = {}
         self._touched: set[int] = set()
+        self._looks: dict[labels.Look, Ints] = {}
+        self._outsiders = outside.voter_ids(store, outside=True)
+        self._last_worker = 0
+        self._play_outside_votes()
         self.workers_by_recency = list(self._play())
 
     def _empty_screening(self, gold: dict[int, int]) -> Screening:
@@ -65,10 +74,10 @@ class Replay:
             screening.closed[paper] = fruitless >= tasks.FRUITLESS_PUBLICATIONS
             screening.held[paper] = handover
         screening.held[lottery[has_abstract == 0]] = Handover.NO_ABSTRACT
-        for id_, standing, reason in store.rows(
-            "SELECT id, standing, reason FROM workers WHERE pinned"
-        ):
-            screening.records[id_] = Record(Standing(standing), reason, pinned=True)
+        for paper, label in labels.current_labels(store).items():
+            screening.labels[paper] = Vote.IN if label.include else Vote.OUT
+        screening.records.update(load_records(store))
+        screening.text = partial(text_features, store)
         return screening
 
     def gold_votes(self, gold: Iterable[StoredGold]) -> dict[int, int]:
@@ -85,8 +94,31 @@ class Replay:
             p * width + numbers[c] for p, c in zip(papers, criteria, strict=True) if c in numbers
         ]
 
+    def _play_outside_votes(self) -> None:
+        """Adding any moves the store's revision, so they are all played before the submissions."""
+        for voter, ballots in groupby(outside.ballots(self.store), lambda ballot: ballot.worker):
+            questions: list[int] = []
+            votes: list[int] = []
+            for _, criterion, papers, letters, _ in ballots:
+                if criterion in self._numbers:
+                    questions += self.questions(papers, [criterion] * len(papers))
+                    votes += map(self._votes[criterion].__getitem__, letters)
+            self.screening.receive(voter, questions, votes)
+            if (record := self.screening.records[voter]).standing == Standing.TRUSTED:
+                record.standing = Standing.ADMITTED  # trust is about tasks, and they take none
+            self._touched.add(voter)
+
+    def _recognise_outsiders(self) -> None:
+        """An outside voter who turns up on the market gets no second vote on any question."""
+        records, gold = self.screening.records, self.screening.gold
+        arrivals = outside.voter_ids(self.store, outside=False, after=self._last_worker)
+        for name in arrivals.keys() & self._outsiders.keys():
+            records[arrivals[name]].seen |= records[self._outsiders[name]].seen - gold.keys()
+        self._last_worker = max(arrivals.values(), default=self._last_worker)
+
     def _play(self) -> dict[int, None]:
         """Feed the engine the submissions it has not had. Returns their workers, latest last."""
+        self._recognise_outsiders()
         workers: dict[int, None] = {}
         unjudged = {
             id_ for (id_,) in self.store.rows("SELECT id FROM submissions WHERE reward='new'")
@@ -138,17 +170,9 @@ class Replay:
             rejecting = outcome.failed and self.settings.marketplace.reject_failed
             money.judge_payment(self.store, id_, rejecting=rejecting, bonus=outcome.flawless)
         self._outcomes.clear()
-        self._save_workers(self._touched)
+        save_records(self.store, self.screening, self._touched)
         self._touched.clear()
         return workers
-
-    def _save_workers(self, workers: Iterable[int]) -> None:
-        records = ((worker, self.screening.records[worker]) for worker in workers)
-        self.store.execute_many(
-            "UPDATE workers SET standing = ?, reason = ?, pinned = ?, gold_right = ?, "
-            "gold_wrong = ?, gold_unclear = ? WHERE id = ?",
-            ((r.standing, r.reason, r.pinned, r.right, r.wrong, r.unclear, w) for w, r in records),
-        )
 
     def decide(self, also_pending: Iterable[int] = ()) -> None:
         """Bring the stored decisions up to date with the judged answers."""
@@ -157,21 +181,31 @@ class Replay:
         for task in tasks.live_tasks(store):
             if not task.entry and not task.submitted:
                 pending += self.questions(task.papers, task.criteria)
-        self._save_workers(screening.replan(pending))
+        save_records(store, screening, screening.replan(pending))
         save_verdicts(store, self._saved, screening, self.criteria)
-        self._saved = copy.deepcopy(screening.verdicts)
+        self._save_reading_queue()
         summary = {
             "rules": self.settings.rules_checksum,
             "answers": len(screening.log),
             "votes": len(screening.accepted_votes().vote),
+            "machine_votes": len(machine_votes(screening).vote),
+            "labels": int(np.count_nonzero(screening.labels)),
+            "unjudgeable": [self.criteria[number].id for number in screening.unjudgeable],
             "criteria": criterion_estimates(screening, self.criteria),
             "gold_exhausted": self._criteria_out_of_gold(),
         }
         store.put("summary", summary)
 
+    def _save_reading_queue(self) -> None:
+        looks = (self.screening.first_look(), self.screening.second_look)
+        for look, papers in zip(labels.LOOKS, looks, strict=True):
+            if look not in self._looks or not np.array_equal(papers, self._looks[look]):
+                labels.save_look(self.store, look, papers.tolist())
+                self._looks[look] = papers.copy()
+
     def _criteria_out_of_gold(self) -> list[str]:
         """Criteria on which some working worker has seen every test question."""
-        records = [r for r in self.screening.records.values() if r.standing.counts]
+        records = [r for r in self.screening.records.values() if r.standing.works and not r.outside]
         tests = self.gold_votes(self.gold_plan.tests)
         piles = {
             c.id: {q for q in tests if q % len(self.criteria) == n}
@@ -191,9 +225,17 @@ def rederive(store: Store, settings: Settings) -> Replay:
     """Derive standings and decisions afresh, and have a running daemon do the same."""
     with store.transaction():
         store.revise()
-        # The votes that a worker disagreed with may be the ones that are about to be voided.
-        store.execute("UPDATE workers SET pinned = 0 WHERE reason = ?", DISAGREES)
+        forget_comparisons(store)
         replay = Replay(store, settings)
         replay.judge()
         replay.decide()
     return replay
+
+
+def decided_papers(store: Store) -> set[int]:
+    return {paper for (paper,) in store.rows("SELECT paper FROM decisions")}
+
+
+def count_reopened(decided: Set[int], replay: Replay) -> int:
+    """How many of the papers that were `decided` need the crowd again."""
+    return sum(paper in decided for paper in replay.open_papers())

@@ -40,6 +40,9 @@ CREATE TABLE workers (
     gold_wrong INTEGER NOT NULL DEFAULT 0,
     gold_unclear INTEGER NOT NULL DEFAULT 0,
     access INTEGER,  -- as last confirmed by the market
+    outside INTEGER NOT NULL DEFAULT 0,  -- their votes were gathered elsewhere
+    machine INTEGER NOT NULL DEFAULT 0,
+    group_name TEXT NOT NULL DEFAULT '',
     UNIQUE (market, name)
 );
 
@@ -87,6 +90,33 @@ CREATE TABLE submissions (
 );
 CREATE INDEX submissions_by_reward ON submissions (reward);
 CREATE INDEX submissions_by_bonus ON submissions (bonus);
+
+CREATE TABLE vote_files (id INTEGER PRIMARY KEY, at REAL NOT NULL, source TEXT NOT NULL);
+
+CREATE TABLE outside_votes (
+    worker INTEGER NOT NULL REFERENCES workers,
+    criterion TEXT NOT NULL,
+    paper INTEGER NOT NULL REFERENCES papers,
+    answer TEXT NOT NULL,  -- y, n or u
+    file INTEGER NOT NULL REFERENCES vote_files,
+    PRIMARY KEY (worker, criterion, paper)
+) WITHOUT ROWID;
+
+-- Rows are only ever added. A paper's last one holds, and a null `include` takes its label back.
+CREATE TABLE labels (
+    id INTEGER PRIMARY KEY,
+    at REAL NOT NULL,
+    source TEXT NOT NULL,
+    paper INTEGER NOT NULL REFERENCES papers,
+    include INTEGER,
+    reason TEXT NOT NULL
+);
+CREATE INDEX labels_by_paper ON labels (paper);
+CREATE VIEW current_labels AS SELECT paper, include, reason FROM labels l
+    WHERE include IS NOT NULL AND id = (SELECT max(id) FROM labels WHERE paper = l.paper);
+
+-- `papers` holds their numbers in reading order, as little-endian 32-bit integers.
+CREATE TABLE reading_queue (look TEXT PRIMARY KEY, papers BLOB NOT NULL);
 
 CREATE TABLE ledger (
     id INTEGER PRIMARY KEY,

@@ -194,7 +194,8 @@ def failed_entries_in_a_row(store: Store) -> int:
     return int(
         store.value(
             "SELECT count(*) FROM workers WHERE standing = 'failed' AND id > max(?, "
-            "coalesce((SELECT max(id) FROM workers WHERE standing NOT IN ('failed', 'new')), 0))",
+            "coalesce((SELECT max(id) FROM workers WHERE standing NOT IN ('failed', 'new') "
+            "AND NOT outside), 0))",
             store.get("patience_from_worker", 0),
         )
     )

@@ -1,0 +1,36 @@
+"""Reading results out of a review."""
+
+import os
+from pathlib import Path
+from typing import TextIO
+
+from turkscreen.citations.cells import paper_parser
+from turkscreen.citations.spreadsheet import replacing, write_csv
+from turkscreen.errors import InputError
+from turkscreen.reports.explanation import Explanation, explain
+from turkscreen.reports.tables import TABLES, queue
+from turkscreen.store.papers import paper_numbers
+from turkscreen.store.replay import Replay
+
+
+def export(
+    replay: Replay, to: str | os.PathLike[str] | TextIO, what: str, *, with_crowd: bool
+) -> None:
+    if what not in TABLES:
+        raise InputError(f"Cannot export {what!r}. Choose from {', '.join(TABLES)}.")
+    if with_crowd and what != "queue":
+        raise InputError("`--with-crowd` is for the reading queue. Add `--what queue`, or drop it.")
+    if isinstance(to, str | os.PathLike):
+        with replacing(Path(to)) as stream:
+            return export(replay, stream, what, with_crowd=with_crowd)
+    rows = queue(replay, with_crowd=True) if with_crowd else TABLES[what](replay)
+    write_csv(to, [str(name) for name in next(rows)], rows)
+
+
+def explain_paper(replay: Replay, paper: str) -> Explanation:
+    numbers = paper_numbers(replay.store)
+    try:
+        id_ = paper_parser(numbers)(paper.strip())
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return explain(replay, numbers[id_])

@@ -1,0 +1,107 @@
+"""Why one paper stands where it does."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from turkscreen.reports.answers import GivenAnswer, given_answers
+from turkscreen.reports.wording import DECISIONS, VERDICT, timestamp, verdict
+from turkscreen.store.database import Store
+from turkscreen.store.labels import LOOKS, Look, load_look
+from turkscreen.store.replay import Replay
+
+
+@dataclass(frozen=True)
+class ExpertLabel:
+    """`include` is None where the label was taken back."""
+
+    time: str
+    include: bool | None
+    reason: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """A decision as it was made. In `evidence`, a vote is [criterion, worker, answer]."""
+
+    time: str
+    decision: str
+    reason: str
+    p_exclude: float | None
+    decided_by: str | None
+    evidence: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The decision as the export has it, and all that lies behind it. Lists run oldest first.
+
+    Attributes:
+        criterion: the one on which the crowd or gold excluded it.
+        look: where it waits in the experts' reading queue, if it does.
+    """
+
+    paper: str
+    title: str
+    decision: str
+    reason: str
+    p_exclude: float | None
+    decided_by: str | None
+    criterion: str | None
+    question: str | None
+    look: Look | None
+    votes: list[GivenAnswer]
+    gold: dict[str, str]
+    labels: list[ExpertLabel]
+    history: list[Change]
+    rehearsal: bool
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"votes": [vote._asdict() for vote in self.votes]}
+
+
+def explain(replay: Replay, paper: int) -> Explanation:
+    store = replay.store
+    [(id_, title, *stored)] = store.rows(
+        f"SELECT papers.id, title, {VERDICT} FROM {DECISIONS} WHERE number = ?", paper
+    )
+    decision, reason, p_exclude, decider = verdict(*stored)
+    criterion = reason if decision == "exclude" and decider != "expert" else None
+    labels = store.rows(
+        "SELECT at, include, reason, source FROM labels WHERE paper = ? ORDER BY id", paper
+    )
+    return Explanation(
+        paper=id_,
+        title=title,
+        decision=decision,
+        reason=reason,
+        p_exclude=p_exclude,
+        decided_by=decider,
+        criterion=criterion,
+        question=next((c.question for c in replay.criteria if c.id == criterion), None),
+        look=next((look for look in LOOKS if paper in load_look(store, look)), None),
+        votes=list(given_answers(replay, paper)),
+        gold=dict(store.rows("SELECT criterion, answer FROM gold WHERE paper = ?", paper)),
+        labels=[
+            ExpertLabel(timestamp(at), None if include is None else bool(include), *rest)
+            for at, include, *rest in labels
+        ],
+        history=_history(store, paper),
+        rehearsal=store.get("market", {}).get("rehearsal", False),
+    )
+
+
+def _history(store: Store, paper: int) -> list[Change]:
+    names = dict(store.rows("SELECT id, name FROM workers"))
+    changes = []
+    for at, *stored, text in store.rows(
+        "SELECT at, decision, reason, p_exclude, iif(decision = 'open', NULL, decided_by), "
+        "evidence FROM decision_log WHERE paper = ? ORDER BY id",
+        paper,
+    ):
+        evidence = json.loads(text)
+        for kind in ("votes", "machine_votes"):
+            evidence[kind] = [[c, names[worker], answer] for c, worker, answer in evidence[kind]]
+        changes.append(Change(timestamp(at), *verdict(*stored), evidence))
+    return changes
