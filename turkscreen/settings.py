@@ -30,7 +30,7 @@ AMAZON_ENDPOINTS = {
 }
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 
-_any_case = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+any_case = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Model = Literal["majority", "dawid-skene", "truthfinder", "two-coin", "correlated"]
 Money = Annotated[Decimal, Field(ge=0, le=10_000_000, decimal_places=2)]
 Country = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2}$", to_upper=True)]
@@ -51,16 +51,16 @@ class Table(BaseModel):
 class CriterionSettings(Table):
     id: str = Field(pattern=r"^[\w-]+$", max_length=40)
     question: str = Field(min_length=1, max_length=500)
-    exclude_on: Annotated[Literal["yes", "no"], _any_case] = "no"
+    exclude_on: Annotated[Literal["yes", "no"], any_case] = "no"
     guidance: str = Field(default="", max_length=2000)
 
 
 class StrategySettings(Table):
-    name: Annotated[Literal["sm", "m-runs", "single-run"], _any_case] = "sm"
-    loss_ratio: float = Field(default=5, gt=0, le=1000)
-    expert_cost: float = Field(default=20, gt=0, le=100_000)
-    aggregation: Annotated[Model, _any_case] = "two-coin"
-    tests: int = Field(default=10, ge=2, le=20)
+    name: Annotated[Literal["adaptive", "sm", "m-runs", "single-run"], any_case] = "adaptive"
+    loss_ratio: float = Field(default=70, gt=0, le=1000)
+    expert_cost: float = Field(default=50, gt=0, le=100_000)
+    aggregation: Annotated[Model, any_case] = "two-coin"
+    tests: int | None = Field(default=None, ge=2, le=20)
     votes: int = Field(default=3, ge=1, le=15)
     min_votes_to_exclude: int = Field(default=2, ge=1, le=15)
     baseline_papers: int = Field(default=50, ge=1)
@@ -69,6 +69,15 @@ class StrategySettings(Table):
     stop_threshold: float = Field(default=100, ge=1)
     max_attempts: int = Field(default=15, ge=1, le=50)
     max_unclear: int = Field(default=3, ge=1, le=50)
+
+    def entry_length(self, *, push: bool) -> int:
+        """A push market cannot end a test at the first wrong answer, so it gets a shorter one."""
+        return self.tests or (6 if push and self.models_workers else 10)
+
+    @property
+    def models_workers(self) -> bool:
+        """Whether the strategy judges workers by all their votes, so that less gold is needed."""
+        return self.name == "adaptive"
 
     @model_validator(mode="after")
     def _attempts_suffice(self) -> Self:
@@ -90,7 +99,7 @@ class TaskSettings(Table):
 
 
 class MarketSettings(Table):
-    kind: Annotated[Literal["sandbox", "mturk"], _any_case] = "sandbox"
+    kind: Annotated[Literal["sandbox", "mturk"], any_case] = "sandbox"
     endpoint: str = ""
     reward_per_answer: Decimal = Field(default=Decimal("0.10"), gt=0, le=100)
     min_reward: Money | None = None
@@ -195,8 +204,15 @@ def validate(model: type[TableT], values: Mapping[str, Any], source: str) -> Tab
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problems = [_explain(model, problem) for problem in error.errors()]
+        problems = [_explain(model, problem) for problem in _causes(error)]
         raise InputError(f"{source}: " + f"\n{source}: ".join(problems)) from None
+
+
+def _causes(error: ValidationError) -> list[Mapping[str, Any]]:
+    """The problems, less "too short" for a list that only lost its wrong items."""
+    found = error.errors()
+    parents = {problem["loc"][:-1] for problem in found}
+    return [p for p in found if p["type"] != "too_short" or p["loc"] not in parents]
 
 
 def setting_names(model: type[BaseModel], prefix: str = "") -> Iterator[str]:

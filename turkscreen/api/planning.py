@@ -26,9 +26,10 @@ from turkscreen.settings import StrategySettings
 from turkscreen.strategies.protocol import Floats
 
 SWEEP: list[tuple[str, dict[str, tuple[float, ...]]]] = [
-    ("sm", {"tests": (3, 6, 10), "exclude_threshold": (0.99, 0.999)}),
-    ("m-runs", {"tests": (5, 10), "votes": (3, 5)}),
-    ("single-run", {"tests": (10,), "votes": (3, 5)}),
+    ("adaptive", {"expert_cost": (20, 100), "loss_ratio": (5, 70)}),
+    ("sm", {"tests": (5, 10), "exclude_threshold": (0.99, 0.999)}),
+    ("m-runs", {"tests": (10,), "votes": (3, 5)}),
+    ("single-run", {"tests": (10,), "votes": (3,)}),
 ]
 """Each strategy is tried with every combination of its values."""
 

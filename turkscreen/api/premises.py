@@ -68,7 +68,7 @@ class Premises:
         others = f"; {rest:,} more are settled by gold or have no abstract" if rest else ""
         yield f"The crowd screens {world.papers:,} papers from the start{others}."
         votes = "REHEARSAL votes" if self.rehearsal else "the votes"
-        tests = (self.current or strategy).tests
+        tests = (self.current or strategy).entry_length(push=self.setup.world.market == "push")
         rates = zip(self.criteria, world.power, honest_applicants(world, tests)[1], strict=True)
         for name, power, accuracy in rates:
             whence = {
@@ -173,13 +173,15 @@ def _fit_crowd(
     premises: Premises, replay: Replay, measured: Mapping[int, tuple[float, float]]
 ) -> Premises:
     """Bring in what the votes say of the workers, except where the lead has overridden it."""
-    world, tests = premises.setup.world, replay.settings.strategy.tests
+    world = premises.setup.world
+    tests = replay.settings.strategy.entry_length(push=world.market == "push")
     overridden = {key.removeprefix("world.") for key in premises.changes}
     parts = [] if "power" in overridden else ["power"]
     if overridden.isdisjoint(_ACCURACY_KEYS):
         world = with_accuracy(world, tests, {n: rates[1] for n, rates in measured.items()})
         parts.append("accuracy")
-    failed = [r.standing == Standing.FAILED for r in replay.screening.records.values()]
+    applicants = [r for r in replay.screening.records.values() if not r.outside]
+    failed = [record.standing == Standing.FAILED for record in applicants]
     cheats = "cheat_share" not in overridden and len(failed) >= _APPLICANTS_TO_MEASURE
     if cheats:
         world = with_pass_rate(world, tests, 1 - sum(failed) / len(failed))

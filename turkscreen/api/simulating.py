@@ -33,12 +33,14 @@ def simulate(
     strategy: str | None = None,
     seeds: int = 5,
     first_seed: int = 0,
+    experts: bool = False,
     changes: Mapping[str, Any] | None = None,
     on_seed: Callable[[], None] = lambda: None,
 ) -> Simulation:
     """Run a strategy once for each seed, on "paper", a world file or a recording's folder.
 
     Args:
+        experts: have experts, who know the truth, read what the review gives them.
         changes: settings to override, such as `{"strategy.tests": 5, "world.papers": 10_000}`.
         on_seed: called after each run.
     """
@@ -47,8 +49,13 @@ def simulate(
 
     if not 1 <= seeds <= MAX_SEEDS or first_seed < 0:
         raise InputError(f"Ask for 1 to {MAX_SEEDS:,} seeds, starting from 0 or more.")
+    if strategy and (changes or {}).get("strategy.name", strategy) != strategy:
+        raise InputError("The strategy is named twice, differently. Name it once.")
     chosen = {"strategy.name": strategy} if strategy else {}
-    scenario, scores = load_scenario(os.fspath(world), {**(changes or {}), **chosen}), []
+    scenario, scores = (
+        load_scenario(os.fspath(world), {**(changes or {}), **chosen}, experts=experts),
+        [],
+    )
     for seed in range(first_seed, first_seed + seeds):
         scores.append(run_scenario(scenario, seed).score())
         on_seed()

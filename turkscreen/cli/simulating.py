@@ -51,6 +51,7 @@ set_option = click.option(
 @click.option("--strategy", metavar="NAME", help="The strategy to run.")
 @click.option("--seeds", type=int, default=5, show_default=True, help="How many runs to average.")
 @click.option("--first-seed", type=int, default=0, show_default=True, help="The first run's seed.")
+@click.option("--experts", is_flag=True, help="Let experts read until the review says stop.")
 @set_option
 @click.option("--json", "as_json", is_flag=True, help="Print the means as one JSON object.")
 def simulate(
@@ -58,6 +59,7 @@ def simulate(
     strategy: str | None,
     seeds: int,
     first_seed: int,
+    experts: bool,
     changes: dict[str, Any],
     as_json: bool,
 ) -> None:
@@ -71,6 +73,7 @@ def simulate(
             strategy=strategy,
             seeds=seeds,
             first_seed=first_seed,
+            experts=experts,
             changes=changes,
             on_seed=lambda: bar.update(1),
         )

@@ -14,7 +14,8 @@ def make_packer(replay: Replay, rng: Random) -> Packer:
     plan = replay.gold_plan
     shown = {example.paper for example in plan.examples}
     tests = replay.gold_votes(plan.tests)
-    return Packer(replay.settings.tasks, tests, len(replay.criteria), rng, shown)
+    sparing = replay.settings.strategy.models_workers
+    return Packer(replay.settings.tasks, tests, len(replay.criteria), rng, shown, sparing=sparing)
 
 
 def task_page(replay: Replay, questions: Sequence[int], *, entry: bool) -> TaskPage:

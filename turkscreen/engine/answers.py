@@ -37,7 +37,10 @@ class Answers:
 
 
 class AnswerLog:
+    """`tasks` has each paid task's first place in the log, and its number of answers."""
+
     def __init__(self) -> None:
+        self.tasks: list[tuple[int, int]] = []
         self._columns = np.empty((4, 1024), np.int64)
         self._stored = 0
         self._fresh: tuple[list[int], ...] = ([], [], [], [])

@@ -51,7 +51,7 @@ class Backlog:
     """What a dispatcher must remember from one tick to the next, as plain JSON values.
 
     Attributes:
-        quiet: ticks since anyone was last seen at work.
+        quiet: ticks since an admitted worker was last seen.
         parts: the questions of tasks that were split, waiting to be tried again.
         strikes: a question, once for each time that it could not be shown even alone.
     """
@@ -85,6 +85,7 @@ class Dispatcher:
         self._settings = settings
         self._price = price
         self._fits = fits
+        self._tests = screening.settings.entry_length(push=True)
         self._tick = 0
         self.backlog = backlog or Backlog()
         self._last_heard = dict.fromkeys(workers, -_QUIET_TICKS)
@@ -92,7 +93,8 @@ class Dispatcher:
     def heard_from(self, worker: int) -> None:
         self._last_heard.pop(worker, None)
         self._last_heard[worker] = self._tick
-        self.backlog.quiet = 0
+        if self._screening.records[worker].standing.counts:
+            self.backlog.quiet = 0
 
     def set_aside(self) -> Iterator[int]:
         """Questions waiting in split tasks, which are pending as far as the strategy goes."""
@@ -112,9 +114,8 @@ class Dispatcher:
     def orders(self, open_tasks: Sequence[OpenTask], money: int) -> Orders:
         """Decide one tick's publications, for at most `money` cents."""
         self._tick += 1
-        quiet = self.backlog.quiet = (
-            0 if any(offer.held for offer in open_tasks) else self.backlog.quiet + 1
-        )
+        at_work = any(offer.held and not offer.task.entry for offer in open_tasks)
+        quiet = self.backlog.quiet = 0 if at_work else self.backlog.quiet + 1
         records = self._screening.records
         admitted = [w for w in reversed(self._last_heard) if records[w].standing.works]
         regulars = admitted[: self._settings.workers + 1]
@@ -168,11 +169,12 @@ class Dispatcher:
         """How many more workers could be busy right now."""
         busy = sum(offer.held for offer in work)
         just_here = sum(self._tick - self._last_heard[w] <= _QUIET_TICKS for w in admitted)
-        return max(0, min(self._settings.workers, len(work)) - max(busy, just_here))
+        open_to_newcomers = sum(offer.free for offer in work if not offer.task.only)
+        return max(0, min(self._settings.workers - max(busy, just_here), open_to_newcomers))
 
     def _entry_test(self) -> Task:
-        for length in range(self._screening.settings.tests, 1, -1):
-            test = Task(tuple(self._packer.entry_test(length)), entry=True)
+        for length in range(self._tests, 1, -1):
+            test = Task(tuple(self._packer.entry_test(length, self._screening.unfair_tests)), True)
             if self._fits(test):
                 break
         return test
@@ -234,7 +236,8 @@ class Dispatcher:
         packer, records = self._packer, self._screening.records
         eligible = self._new_to(work, admitted)
         likely = [records[worker] for worker in eligible[: self._settings.workers]]
-        questions = packer.with_gold(work, Record() if taker is None else records[taker], likely)
+        newcomer = Record(right=len(packer.entry_test(self._tests)))
+        questions = packer.with_gold(work, newcomer if taker is None else records[taker], likely)
         criterion = work[0] % self._screening.shape[1]
 
         def owed(record: Record) -> int:
@@ -244,7 +247,7 @@ class Dispatcher:
         if taker is not None:
             # Gold that a worker knows is no test, and gives itself away.
             eligible = [w for w in eligible if len(gold - records[w].seen) >= owed(records[w])]
-        if len(gold) < owed(Record()):
+        if len(gold) < owed(newcomer):
             return Task(tuple(questions), only=tuple(eligible[:MAX_ONLY]))
         allowed = set(eligible)
         avoid = [worker for worker in admitted if worker not in allowed]

@@ -44,6 +44,9 @@ class Record:
     machine: bool = False
     group: int = 0
     seen: set[int] = field(default_factory=set)
+    entry_plan: list[int] = field(default_factory=list)
+    entry_checks: list[Check] = field(default_factory=list)
+    tasks_without_gold: int = 0
     right: int = 0
     wrong: int = 0
     unclear: int = 0
@@ -58,16 +61,31 @@ class Record:
 
 
 def judge(
-    record: Record, checks: Sequence[Check], votes: Sequence[int], *, entry: bool, rushed: bool
+    record: Record,
+    checks: Sequence[Check],
+    votes: Sequence[int],
+    *,
+    entry: bool,
+    rushed: bool,
+    more: bool = False,
 ) -> None:
-    """Add one submission to `record`, and move the worker's standing if it calls for that."""
+    """Add one submission to `record`, and move the worker's standing if it calls for that.
+
+    With `more`, it is a part of an entry test that goes on unless the worker has failed it.
+    """
     alarm = _tally(record, checks)
     if not entry:
         _note_habits(record, checks, votes, rushed)
     if record.pinned:
+        # Being let go keeps a worker's votes, which failing gold must still void.
+        if record.standing == Standing.RELEASED and (fault := _work_fault(record, alarm)):
+            record.standing, record.reason, record.pinned = Standing.BARRED, fault, False
         return
     if record.standing == Standing.NEW and entry:
-        record.reason = _entry_fault(checks, rushed)
+        record.entry_checks += checks
+        if more and not (rushed or record.wrong):
+            return
+        record.reason = _entry_fault(record.entry_checks, rushed)
         record.standing = Standing.FAILED if record.reason else Standing.ADMITTED
     elif record.standing.counts:
         record.reason = _work_fault(record, alarm)
@@ -101,6 +119,7 @@ def _note_habits(
     ins, outs = votes.count(Vote.IN), votes.count(Vote.OUT)
     record.spoilt_tasks += rushed or 2 * votes.count(MISSING) > len(votes)
     record.unclear_in_a_row = 0 if ins or outs else record.unclear_in_a_row + len(votes)
+    record.tasks_without_gold = 0 if checks else record.tasks_without_gold + 1
     record.ins += ins
     record.outs += outs
     record.excluded_gold |= (Vote.IN, Vote.OUT) in checks

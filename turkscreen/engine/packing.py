@@ -16,6 +16,8 @@ ENTRY_CRITERIA = 4
 """More criteria than this would make an entry test mostly instructions."""
 _ENTRY_VERSIONS = 100
 _SMALL_TASK = 5
+_RIGHT_TO_BE_SPARED = 6
+_TRUSTED_TASKS_WITHOUT_GOLD = 2
 _SIDES = (int(Vote.IN), int(Vote.OUT))
 
 
@@ -26,6 +28,7 @@ class Task:
     Attributes:
         avoid: workers who have already answered one of its questions.
         only: if not empty, the only workers who may take it, because it holds less gold.
+        more_tests: it is a part of an entry test, and not the last.
     """
 
     questions: tuple[int, ...]
@@ -33,6 +36,7 @@ class Task:
     slots: int = 1
     avoid: tuple[int, ...] = ()
     only: tuple[int, ...] = ()
+    more_tests: bool = False
 
     def is_open_to(self, admitted_worker: int) -> bool:
         return admitted_worker in self.only if self.only else admitted_worker not in self.avoid
@@ -87,6 +91,7 @@ class Packer:
     Args:
         tests: the right `Vote` on each gold question that may be used as a test.
         example_papers: papers shown as examples, which an entry test avoids where it can.
+        sparing: use less gold, because the strategy learns about workers from all their votes.
     """
 
     def __init__(
@@ -96,7 +101,10 @@ class Packer:
         criteria: int,
         rng: Random,
         example_papers: Collection[int] = (),
+        *,
+        sparing: bool = False,
     ) -> None:
+        self.sparing = sparing
         self.settings = settings
         self._criteria = criteria
         self._rng = rng
@@ -109,21 +117,25 @@ class Packer:
         # Entry tests draw on one half only, so that there is always gold left to hide.
         self._for_entry = {key: pile[::2] for key, pile in piles.items()}
         self._for_hiding = {key: pile[1::2] for key, pile in piles.items()}
-        self._entry_tests: dict[int, list[list[int]]] = {}
+        self._entry_tests: dict[tuple[int, ...], list[list[int]]] = {}
 
-    def entry_test(self, length: int) -> list[int]:
-        """Up to `length` gold questions, balanced over criteria and classes, in criterion order."""
-        drawn = self._entry_tests.setdefault(length, [])
+    def entry_test(self, length: int, unfair: Collection[int] = ()) -> list[int]:
+        """Up to `length` gold questions, of both classes and a few criteria, none `unfair`."""
+        drawn = self._entry_tests.setdefault((length, *unfair), [])
         if len(drawn) == _ENTRY_VERSIONS:
             return self._rng.choice(drawn)
-        drawn.append(self._draw_entry_test(length))
+        drawn.append(self._draw_entry_test(length, unfair))
         return drawn[-1]
 
-    def _draw_entry_test(self, length: int) -> list[int]:
+    def _draw_entry_test(self, length: int, unfair: Collection[int]) -> list[int]:
         rng, criteria = self._rng, self._criteria
-        chosen = rng.sample(range(criteria), min(criteria, ENTRY_CRITERIA))
+        fair = [criterion for criterion in range(criteria) if criterion not in unfair]
+        chosen = rng.sample(fair, min(len(fair), ENTRY_CRITERIA))
         first = rng.choice(_SIDES)
-        turns = [(c, first * (-1) ** (n + lap)) for lap in (0, 1) for n, c in enumerate(chosen)]
+        # Papers that should be kept show the error that matters, so a sparing test has more.
+        sides = (*_SIDES, Vote.IN, Vote.IN) if self.sparing else (first, -first)
+        laps = range(len(sides))
+        turns = [(c, sides[(n + lap) % len(sides)]) for lap in laps for n, c in enumerate(chosen)]
         questions: list[int] = []
         papers = set(self._example_papers)
         misses = 0
@@ -139,11 +151,15 @@ class Packer:
             questions.append(rng.choice(spare))
             papers.add(questions[-1] // criteria)
         rng.shuffle(questions)
-        return sorted(questions, key=lambda question: question % criteria)
+        return sorted(questions, key=lambda question: chosen.index(question % criteria))
 
     def gold_due(self, record: Record, work: int | None = None) -> int:
         """How many gold questions this worker's task should hide among `work` others."""
-        light = record.standing == Standing.TRUSTED or (work is not None and work <= _SMALL_TASK)
+        trusted = record.standing == Standing.TRUSTED
+        if self.sparing and trusted and record.tasks_without_gold < _TRUSTED_TASKS_WITHOUT_GOLD:
+            return 0
+        proven = trusted or (self.sparing and record.right >= _RIGHT_TO_BE_SPARED)
+        light = proven or (work is not None and work <= _SMALL_TASK)
         return (self.settings.gold + 1) // 2 if light else self.settings.gold
 
     def count_fresh(self, criterion: int, record: Record) -> int:
@@ -156,7 +172,8 @@ class Packer:
     ) -> list[int]:
         """`work` and gold of both classes: fresh to this worker and, if it can be, to `others`."""
         rng, criterion = self._rng, work[0] % self._criteria
-        side = rng.choice(_SIDES)
+        # Until a worker has voted to keep something, their next gold is a paper to keep.
+        side = rng.choice(_SIDES) if record.ins else int(Vote.OUT)
         questions = list(work)
         for _ in range(self.gold_due(record, len(work))):
             side = -side

@@ -61,6 +61,7 @@ class Screening:
         text: gives the papers' text features, or None. It is called only when they are needed.
         second_look: excluded papers that an expert should read, the most doubtful first.
         unjudgeable: criteria on which the crowd is too near to guessing.
+        unfair_tests: criteria that entry tests should leave out.
         voters: how many people there are to ask, if that is known.
     """
 
@@ -83,6 +84,7 @@ class Screening:
         self.text: Callable[[], Features | None] = lambda: None
         self.second_look = np.empty(0, np.int64)
         self.unjudgeable: list[int] = []
+        self.unfair_tests: list[int] = []
         self.voters: int | None = None
         self._not_gold = self.known == 0
         self._by_gold = (self.known == Vote.OUT).any(axis=1) | (self.known == Vote.IN).all(axis=1)
@@ -105,6 +107,7 @@ class Screening:
         *,
         entry: bool = False,
         rushed: bool = False,
+        more_tests: bool = False,
         retired: Sequence[Check] = (),
     ) -> list[Check]:
         """Take one submission, and return how it did on gold that was fresh to its worker.
@@ -118,7 +121,7 @@ class Screening:
             for question, vote in zip(questions, votes, strict=True)
             if question in gold and question not in seen
         ]
-        judge(record, [*checks, *retired], votes, entry=entry, rushed=rushed)
+        judge(record, [*checks, *retired], votes, entry=entry, rushed=rushed, more=more_tests)
         use = int(Use.RUSHED if rushed else Use.CHECKED if checks else Use.UNCHECKED)
         uses = [use] * len(votes)
         if MISSING in votes or not seen.isdisjoint(questions):
@@ -127,6 +130,10 @@ class Screening:
                 for question, vote in zip(questions, votes, strict=True)
             ]
         seen.update(questions)
+        if not entry:
+            self.log.tasks.append((len(self.log), len(votes)))
+        elif record.standing != Standing.NEW:  # a test taken in parts is paid as one task
+            self.log.tasks.append((len(self.log), len(seen)))
         self.log.add(worker, questions, votes, uses)
         return checks
 
@@ -160,27 +167,38 @@ class Screening:
         accepted = self._counted(answers) & self._is_work(answers)
         return answers.where(accepted & self._by_people(answers))
 
+    def machine_votes(self) -> Answers:
+        """The same for machines."""
+        answers = self.log.snapshot()
+        accepted = self._counted(answers) & self._is_work(answers)
+        return answers.where(accepted & ~self._by_people(answers))
+
     def tally(self, questions: Ints) -> Ints:
         return np.bincount(questions, minlength=self.known.size).reshape(self.shape)
 
     def replan(self, pending: Iterable[int]) -> list[int]:
         """Bring verdicts and queue up to date. `pending` has a question for each awaited vote.
 
-        Returns the workers newly barred for disagreeing with the others.
+        Returns the workers newly shut out for how their votes compare with the others'.
         """
         awaited, answers = self.tally(np.fromiter(pending, np.int64)), self.log.snapshot()
+        by_people = self._by_people(answers)
         barred: list[int] = []
         while True:
             counted = self._counted(answers)
-            accepted = counted & self._is_work(answers) & self._by_people(answers)
-            self._tally.update(answers, accepted)
-            self._reopen_and_overrule()
-            plan = self.strategy.plan(self._evidence(answers, counted, awaited))
+            accepted = counted & self._is_work(answers) & by_people
+            self._tally.update(answers, accepted, by_people)
+            news = self._reopen_and_overrule()
+            plan = self.strategy.plan(self._evidence(answers, counted, awaited, news))
             self.power, self.accuracy = plan.power, plan.accuracy
             watched = accepted & (answers.use == Use.UNCHECKED)
-            if not (watched.any() and (careless := self._bar_careless(answers.where(watched)))):
+            if self.settings.models_workers or not watched.any():
+                break
+            if not (careless := self._bar_careless(answers.where(watched))):
                 break
             barred += careless
+        self.second_look, self.unjudgeable = plan.advice.second_look, plan.advice.unjudgeable
+        self.unfair_tests = plan.advice.unfair_tests
         verdicts, papers = self.verdicts, plan.papers
         unanswered = self.closed[papers].all(axis=1)
         why_not = np.where(unanswered, Handover.UNANSWERED, Handover.UNDECIDED)
@@ -192,17 +210,31 @@ class Screening:
         )
         verdicts.p_exclude[papers] = plan.p_exclude
         self.queue = Queue(plan.requests, self.shape[1])
-        return barred
+        return barred + self._shut_out(plan.advice.release, Standing.RELEASED, RELEASED)
 
-    def _evidence(self, answers: Answers, counted: Mask, pending: Ints) -> Evidence:
+    def _evidence(self, answers: Answers, counted: Mask, pending: Ints, news: bool) -> Evidence:
         tally, settings = self._tally, self.settings
         room = settings.max_attempts - tally.attempts
         if self.voters:
             room = np.minimum(room, self.voters - tally.outs - tally.ins - tally.unclear)
         askable = self._not_gold & ~self.closed & (tally.unclear < settings.max_unclear)
+        group, working = np.zeros((2, max(self.records, default=0) + 1), np.int64)
+        for worker, record in self.records.items():
+            if record.standing.counts:
+                group[worker], working[worker] = (
+                    record.group,
+                    record.standing.works and not record.outside,
+                )
         return Evidence(
             answers=(answers.worker, answers.question, answers.vote),
             counted=counted,
+            tests=~self._is_work(answers) & (answers.use <= Use.UNCHECKED),
+            group=group,
+            working=working > 0,
+            unclear=tally.unclear,
+            labels=self.labels,
+            text=self.text,
+            news=news or not self.verdicts.decision.all(),
             outs=tally.outs,
             ins=tally.ins,
             known=self.known,
@@ -215,8 +247,11 @@ class Screening:
             ],
         )
 
-    def _reopen_and_overrule(self) -> None:
-        """Re-open each paper whose basis changed, then settle what is not the crowd's to decide."""
+    def _reopen_and_overrule(self) -> bool:
+        """Re-open each paper whose basis changed, then settle what is not the crowd's to decide.
+
+        Returns whether there was any.
+        """
         verdicts = self.verdicts
         basis = self._tally.checksum + self._fixed_basis + self.held + (self.labels << 40)
         changed = np.flatnonzero(basis != verdicts.basis)
@@ -235,6 +270,7 @@ class Screening:
         verdicts.decision[labelled] = np.where(out, Decision.EXCLUDE, Decision.INCLUDE)
         verdicts.reason[labelled], verdicts.by_gold[labelled] = 0, False
         verdicts.p_exclude[labelled] = out
+        return len(changed) > 0
 
     def _bar_careless(self, watched: Answers) -> list[int]:
         suspects = careless_workers(
@@ -246,8 +282,11 @@ class Screening:
             self.power,
             self.accuracy,
         )
-        records = {worker: self.records[worker] for worker in suspects.tolist()}
+        return self._shut_out(suspects.tolist(), Standing.BARRED, DISAGREES)
+
+    def _shut_out(self, workers: list[int], standing: Standing, reason: str) -> list[int]:
+        records = {worker: self.records[worker] for worker in workers}
         records = {w: r for w, r in records.items() if not (r.pinned or r.invited)}
         for record in records.values():
-            record.standing, record.reason, record.pinned = Standing.BARRED, DISAGREES, True
+            record.standing, record.reason, record.pinned = standing, reason, True
         return list(records)

@@ -11,7 +11,7 @@ class Tally:
 
     Attributes:
         ins, unclear, outs: (papers, criteria) accepted votes.
-        attempts: (papers, criteria) answers of any kind.
+        attempts: (papers, criteria) people's answers of any kind.
         checksum: (papers,) changes when a paper's accepted votes do.
     """
 
@@ -22,10 +22,10 @@ class Tally:
         self.checksum = np.zeros(papers, np.int64)
         self._accepted = np.zeros(0, bool)
 
-    def update(self, answers: Answers, accepted: Mask) -> None:
+    def update(self, answers: Answers, accepted: Mask, by_people: Mask) -> None:
         """Count the `accepted` ones among `answers`, which extends those given last time."""
         known = len(self._accepted)
-        np.add.at(self.attempts.ravel(), answers.question[known:], 1)
+        np.add.at(self.attempts.ravel(), answers.question[known:][by_people[known:]], 1)
         changed = accepted.copy()
         changed[:known] ^= self._accepted
         rows = np.flatnonzero(changed)

@@ -144,7 +144,7 @@ def update_skills(
     complete = trials * spread
     third_derivative = complete * (2 * rate - 1)
     if doubt is not None:
-        missing = doubt[0] * (1 - rate) ** 2 + doubt[1] * rate**2  # Louis (1982)
+        missing = doubt[0] * (1 - rate) ** 2 + doubt[1] * rate**2
         covariance = _inverse_with(
             precision, np.maximum(complete - missing, _LEAST_INFORMATION * complete)
         )

@@ -16,7 +16,7 @@ SAMPLE = 10_000
 """This many papers are enough to learn a review's vocabulary from."""
 _DIMENSIONS = 128
 _CHUNK = 10_000
-_RIDGE = 0.7
+_RIDGE = 2.0
 _INTERCEPT = 3.0  # a feature so large that the ridge hardly shrinks it
 
 

@@ -55,8 +55,8 @@ def run_sample(trial: Trial, seed: int, papers: int | None = None) -> Outcome:
     sampled = setup.model_copy(update={"world": world, "marketplace": terms})
     run = run_scenario(Scenario(sampled), seed)
     screening = run.screening
-    starts = _task_starts(screening, setup.tasks.size)
-    cents = _task_prices(screening, starts, trial)
+    starts, sizes = np.array(screening.log.tasks, np.int64).reshape(-1, 2).T
+    cents = _task_prices(screening, starts, sizes, trial)
     lost, left = run.excluded & run.relevant, ~run.excluded
     of_sample = np.array([cents.sum(), lost.sum(), left.sum()], float)
 
@@ -102,25 +102,7 @@ def is_pareto_optimal(means: Floats, papers: int) -> list[bool]:
     return [not any(rival < own and all(slack + own >= rival) for rival in aims) for own in aims]
 
 
-def _task_starts(screening: Screening, size: int) -> Ints:
-    """Where each submission begins in the log, which holds single answers."""
-    log = screening.log.snapshot()
-    stints = np.flatnonzero(np.diff(log.worker, prepend=-1))
-    criterion = log.question % screening.shape[1]
-    tested, starts = set(), []
-    for start, end in zip(stints.tolist(), [*stints[1:].tolist(), len(log.worker)], strict=True):
-        if (worker := int(log.worker[start])) not in tested:
-            tested.add(worker)
-            starts.append(start)
-            start += screening.settings.tests
-        while start < end:  # a work task has one criterion
-            starts.append(start)
-            ahead = criterion[start : min(start + size, end)]
-            start += int((ahead != ahead[0]).argmax()) or len(ahead)
-    return np.array(starts)
-
-
-def _task_prices(screening: Screening, starts: Ints, trial: Trial) -> Floats:
+def _task_prices(screening: Screening, starts: Ints, sizes: Ints, trial: Trial) -> Floats:
     """(tasks,) cents with fees. A work task with no wrong answer on fresh gold earns the bonus."""
     log, terms = screening.log.snapshot(), trial.setup.marketplace
     lengths = np.diff(starts, append=len(log.worker))

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from turkscreen.settings import MAX_CRITERIA, Table
+from turkscreen.settings import MAX_CRITERIA, Table, any_case
 
 Share = Annotated[float, Field(ge=0, le=1)]
 PerCriterion = Field(min_length=1, max_length=MAX_CRITERIA)
@@ -51,7 +51,7 @@ class World(Table):
     concurrent_workers: int = Field(default=5, ge=1, le=10_000)
     seconds_per_answer: float = Field(default=20.0, gt=0, le=3600)
     gold_per_criterion: int = Field(default=20, ge=6, le=10_000)
-    market: Literal["pull", "push"] = "pull"
+    market: Annotated[Literal["pull", "push"], any_case] = "pull"
 
     @model_validator(mode="after")
     def _range_is_ordered(self) -> Self:

@@ -14,7 +14,6 @@ from turkscreen.reports.wording import DECISIONS, VERDICT, origin, timestamp, ve
 from turkscreen.reports.worker_quality import read_workers
 from turkscreen.store.labels import LOOKS, load_look
 from turkscreen.store.replay import Replay
-from turkscreen.store.voters import machine_votes
 from turkscreen.strategies.protocol import Ints
 
 Rows = Iterator[Sequence[object]]
@@ -29,7 +28,7 @@ def decisions(replay: Replay) -> Rows:
     counts = _vote_counts(replay, screening.accepted_votes())
     if any(record.machine for record in screening.records.values()):
         ours += ["machine_votes", *(f"{name}_machine" for name in counted)]
-        counts = np.hstack([counts, _vote_counts(replay, machine_votes(screening))])
+        counts = np.hstack([counts, _vote_counts(replay, screening.machine_votes())])
     ours.append("origin")
     imported, text = store.get("columns", []), ["id", "title", "abstract"]
     yield [*text, *_renamed(imported, [*text, *ours]), *ours]

@@ -7,7 +7,8 @@ import numpy as np
 from turkscreen.domain import Standing, Vote
 from turkscreen.engine.answers import Use
 from turkscreen.engine.screening import Screening
-from turkscreen.inference.correlated import correlated
+from turkscreen.inference.correlated import correlated, past_limits
+from turkscreen.inference.independent import two_coin
 from turkscreen.inference.votes import Ints, VoteTable
 from turkscreen.reports.workers import Quality, Rate, Worker
 from turkscreen.store.outside import OUTSIDE
@@ -49,7 +50,7 @@ def measure_quality(screening: Screening) -> defaultdict[int, dict[int, Quality]
     workers, table = _all_votes(screening)
     if not len(workers):
         return quality
-    fit = correlated(table)
+    fit = two_coin(table) if past_limits(table) else correlated(table)
     sensitivity = np.dstack([fit.sensitivity, *fit.sensitivity_interval]).round(3)
     specificity = np.dstack([fit.specificity, *fit.specificity_interval]).round(3)
     votes = np.bincount(table.worker * table.tasks + table.task[table.item])

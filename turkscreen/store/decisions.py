@@ -14,7 +14,6 @@ from turkscreen.engine.answers import Answers
 from turkscreen.engine.screening import Screening, Verdicts
 from turkscreen.store.database import Store
 from turkscreen.store.labels import current_labels
-from turkscreen.store.voters import machine_votes
 from turkscreen.strategies.protocol import Ints
 
 _DRIFT = 0.002
@@ -119,7 +118,7 @@ def _evidence(screening: Screening, papers: Ints, criteria: Sequence[Criterion])
             votes[paper].append((criteria[criterion].id, worker, words[criterion][vote]))
         return votes
 
-    people, machines = by_paper(screening.accepted_votes()), by_paper(machine_votes(screening))
+    people, machines = by_paper(screening.accepted_votes()), by_paper(screening.machine_votes())
     gold: defaultdict[int, dict[str, str]] = defaultdict(dict)
     for question, vote in screening.gold.items():
         paper, criterion = divmod(question, len(criteria))

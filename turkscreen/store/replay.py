@@ -19,7 +19,7 @@ from turkscreen.store.decisions import criterion_estimates, load_verdicts, save_
 from turkscreen.store.gold_plan import plan_gold
 from turkscreen.store.papers import StoredGold, load_gold
 from turkscreen.store.text_cache import text_features
-from turkscreen.store.voters import forget_comparisons, load_records, machine_votes, save_records
+from turkscreen.store.voters import forget_comparisons, load_records, save_records
 from turkscreen.strategies.protocol import Ints
 
 
@@ -188,7 +188,7 @@ class Replay:
             "rules": self.settings.rules_checksum,
             "answers": len(screening.log),
             "votes": len(screening.accepted_votes().vote),
-            "machine_votes": len(machine_votes(screening).vote),
+            "machine_votes": len(screening.machine_votes().vote),
             "labels": int(np.count_nonzero(screening.labels)),
             "unjudgeable": [self.criteria[number].id for number in screening.unjudgeable],
             "criteria": criterion_estimates(screening, self.criteria),

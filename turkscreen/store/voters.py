@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from turkscreen.domain import Standing
-from turkscreen.engine.answers import Answers, Use
 from turkscreen.engine.gate import Record
 from turkscreen.engine.screening import DISAGREES, RELEASED, Screening
 from turkscreen.store.database import Store
@@ -43,11 +40,3 @@ def save_records(store: Store, screening: Screening, workers: Iterable[int]) -> 
 def forget_comparisons(store: Store) -> None:
     """Unpin the standings that rest on other workers' votes, since those may be voided."""
     store.execute("UPDATE workers SET pinned = 0 WHERE reason IN (?, ?)", DISAGREES, RELEASED)
-
-
-def machine_votes(screening: Screening) -> Answers:
-    """The machines' counterpart of `Screening.accepted_votes`."""
-    answers = screening.log.snapshot()
-    machines = [w for w, r in screening.records.items() if r.machine and r.standing.counts]
-    answers = answers.where(np.isin(answers.worker, machines) & (answers.use <= Use.UNCHECKED))
-    return answers.where(screening.known.ravel()[answers.question] == 0)

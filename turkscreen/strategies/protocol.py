@@ -4,7 +4,8 @@ A *question* is the number `paper * criteria + criterion`: an index into any fla
 (papers, criteria) array.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turkscreen.domain import Decision
+from turkscreen.inference.text import Features
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -28,29 +30,58 @@ class Evidence:
     Attributes:
         answers: (answers,) columns of worker, question and `Vote`, gold questions included.
         counted: (answers,) which of them are accepted.
-        outs, ins: (papers, criteria) votes to exclude and to keep, gold questions aside.
+        tests: (answers,) which are first answers to gold, from any worker.
+        group, working: (workers,) each one's population, and whether they may be given work.
+        outs, ins, unclear: (papers, criteria) people's accepted votes, gold questions aside.
         known: (papers, criteria) the lead's `Vote` on gold questions, and 0 elsewhere.
         pending: (papers, criteria) votes asked for and not yet given.
         room: (papers, criteria) how many more answers a question may get.
         standing: (papers,) each `Decision` so far. One whose votes changed is open again.
         decidable: (papers,) the papers that are the crowd's to decide.
         lottery: the papers for the crowd, in a random order that later imports only extend.
+        labels: (papers,) an expert's `Vote` on the whole paper, or 0.
+        text: gives the papers' text features, if they have text.
+        news: whether any paper is open, or anything that a decision rests on has changed.
     """
 
     answers: tuple[Ints, Ints, Ints]
     counted: Mask
+    tests: Mask
+    group: Ints
+    working: Mask
     outs: Ints
     ins: Ints
+    unclear: Ints
     known: Ints
     pending: Ints
     room: Ints
     standing: Ints
     decidable: Mask
     lottery: Ints
+    labels: Ints
+    text: Callable[[], Features | None]
+    news: bool
 
     @cached_property
     def undecided(self) -> Mask:
         return np.asarray(self.standing == Decision.OPEN)
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What a strategy that models the crowd can say besides.
+
+    Attributes:
+        release: workers whose votes are not worth their price.
+        unjudgeable: criteria on which the crowd is too near to guessing.
+        unfair_tests: criteria that trip up good workers too, and so make poor entry tests.
+        second_look: excluded papers that an expert should read, the most doubtful first.
+    """
+
+    release: list[int] = field(default_factory=list)
+    unjudgeable: list[int] = field(default_factory=list)
+    unfair_tests: list[int] = field(default_factory=list)
+    second_look: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
 
 @dataclass(frozen=True)
@@ -74,11 +105,12 @@ class Plan:
     requests: Ints
     power: Floats
     accuracy: Floats
+    advice: Advice = field(default_factory=Advice)
 
 
 class Strategy(Protocol):
     def plan(self, evidence: Evidence) -> Plan:
-        """The same evidence always gives the same plan."""
+        """It does no I/O and draws no lots. It may start a fit from the one it made last."""
 
 
 def is_backed(outs: Ints, ins: Ints, min_votes: int) -> Mask:

@@ -1,7 +1,7 @@
 """A pull market: each worker asks for a task, and it is packed for them on the spot."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from turkscreen.domain import Standing
 from turkscreen.engine.desk import deal
@@ -13,18 +13,21 @@ from turkscreen.rehearsal.simulation.people import People
 MAX_APPLICANTS_IN_VAIN = 2000
 
 
-def run_pull(screening: Screening, packer: Packer, people: People) -> float:
-    """Screen to the end. Returns the simulated seconds."""
+def run_pull(
+    screening: Screening, packer: Packer, people: People, experts: Callable[[], bool]
+) -> float:
+    """Screen to the end, letting `experts` read when the crowd rests. Returns simulated seconds."""
     pacer, seats = Pacer(screening, packer.settings.size), people.world.concurrent_workers
     busy: list[tuple[float, int, Task]] = []
     idle: list[int] = []
-    now, in_vain, tests = 0.0, 0, screening.settings.tests
+    now, in_vain, tests = 0.0, 0, screening.settings.entry_length(push=False)
 
     def pending() -> Iterator[int]:
         return (q for _, _, task in busy if not task.entry for q in task.questions)
 
     def start(worker: int) -> bool:
-        if task := deal(screening.queue, packer, screening.records[worker], tests):
+        record = screening.records[worker]
+        if task := deal(screening.queue, packer, record, tests, screening.unfair_tests):
             heapq.heappush(busy, (now + people.seconds(task), worker, task))
         return task is not None
 
@@ -36,19 +39,22 @@ def run_pull(screening: Screening, packer: Packer, people: People) -> float:
 
     pacer.replan_if_due((), force=True)
     while True:
-        idle = [w for w in idle if _may_work(screening, w) and (len(busy) >= seats or not start(w))]
+        idle = [w for w in idle if may_work(screening, w) and (len(busy) >= seats or not start(w))]
         while len(busy) < seats and needs_newcomer():
             worker = people.arrive()
             screening.records[worker].invited = bool(people.world.team)
             start(worker)
         if not busy:
-            if not screening.queue:
+            if not screening.queue and not experts():
                 return now
             screening.close(screening.queue)
             pacer.replan_if_due((), force=True)
             continue
         now, worker, task = heapq.heappop(busy)
-        screening.receive(worker, task.questions, people.answer(worker, task), entry=task.entry)
+        votes = people.answer(worker, task)
+        screening.receive(
+            worker, task.questions, votes, entry=task.entry, more_tests=task.more_tests
+        )
         standing = screening.records[worker].standing
         in_vain = 0 if standing.counts else in_vain + (standing == Standing.FAILED)
         if people.stays(worker):
@@ -57,5 +63,6 @@ def run_pull(screening: Screening, packer: Packer, people: People) -> float:
             pacer.replan_if_due(pending())
 
 
-def _may_work(screening: Screening, worker: int) -> bool:
-    return screening.records[worker].standing not in (Standing.FAILED, Standing.BARRED)
+def may_work(screening: Screening, worker: int) -> bool:
+    standing = screening.records[worker].standing
+    return standing.works or standing == Standing.NEW

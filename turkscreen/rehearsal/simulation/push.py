@@ -1,15 +1,16 @@
 """A push market: the daemon's dispatcher publishes tasks, and whoever qualifies takes them."""
 
 import heapq
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from turkscreen.domain import Decision, Standing
+from turkscreen.domain import Decision
 from turkscreen.engine.dispatch import Dispatcher, OpenTask
 from turkscreen.engine.packing import Packer, Task
 from turkscreen.engine.screening import Screening
 from turkscreen.rehearsal.simulation.pacing import Pacer
 from turkscreen.rehearsal.simulation.people import People
-from turkscreen.rehearsal.simulation.pull import MAX_APPLICANTS_IN_VAIN
+from turkscreen.rehearsal.simulation.pull import MAX_APPLICANTS_IN_VAIN, may_work
 from turkscreen.settings import MarketSettings
 
 _POLL_SECONDS = 30
@@ -58,11 +59,10 @@ class _Market:
 
     def _known_worker(self) -> tuple[int, int] | None:
         records = self._screening.records
-        out = (Standing.FAILED, Standing.BARRED)
-        self.idle = [worker for worker in self.idle if records[worker].standing not in out]
+        self.idle = [worker for worker in self.idle if may_work(self._screening, worker)]
         for number, offer in self.offers.items():
             for worker in self.idle if offer.free and not offer.task.entry else ():
-                if records[worker].standing.counts and offer.task.is_open_to(worker):
+                if records[worker].standing.works and offer.task.is_open_to(worker):
                     self.idle.remove(worker)
                     return worker, number
         return None
@@ -78,12 +78,18 @@ class _Market:
         return worker, test
 
 
-def run_push(screening: Screening, packer: Packer, people: People, terms: MarketSettings) -> float:
-    """Screen to the end. Returns the simulated seconds."""
+def run_push(
+    screening: Screening,
+    packer: Packer,
+    people: People,
+    terms: MarketSettings,
+    experts: Callable[[], bool],
+) -> float:
+    """Screen to the end, letting `experts` read when the crowd rests. Returns simulated seconds."""
     market, pacer = _Market(screening, people), Pacer(screening, packer.settings.size)
     dispatcher = Dispatcher(screening, packer, terms, price=lambda task: 1)
-    offers, published, last_work, idle_ticks, withdrew = market.offers, 0, 0.0, 0, True
-    while offers or (screening.verdicts.decision == Decision.OPEN).any():
+    offers, published, last_work, idle_ticks, stale = market.offers, 0, 0.0, 0, True
+    while offers or (screening.verdicts.decision == Decision.OPEN).any() or (stale := experts()):
         for number, offer in list(offers.items()):
             for worker, votes in offer.done:
                 screening.receive(worker, offer.task.questions, votes, entry=offer.task.entry)
@@ -99,14 +105,14 @@ def run_push(screening: Screening, packer: Packer, people: People, terms: Market
             # Nobody is left who could take these. The daemon learns it as they expire.
             screening.close([*screening.queue, *_work(offers)])
             offers.clear()
-            idle_ticks, withdrew = 0, True
-        pacer.replan_if_due(_work(offers), force=withdrew)
+            idle_ticks, stale = 0, True
+        pacer.replan_if_due(_work(offers), force=stale)
         orders = dispatcher.orders(
             [OpenTask(n, o.task, o.free, o.held) for n, o in offers.items()], money=2**40
         )
         for number in orders.withdraw:
             offers[number].free = 0
-        withdrew = bool(orders.withdraw)
+        stale = bool(orders.withdraw)
         for task in orders.publish:
             published += 1
             offers[published] = _Offer(task, task.slots)

@@ -1,6 +1,7 @@
 """A recorded crowd: a request gets a recorded vote not yet used, with its worker, or nothing."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from random import Random
 
 from turkscreen.domain import Standing
@@ -30,12 +31,13 @@ class RecordedVotes:
             record = screening.records[worker]
             record.standing, record.pinned = Standing.ADMITTED, True
 
-    def run(self, task_size: int) -> None:
-        """Screen to the end."""
+    def run(self, task_size: int, experts: Callable[[], bool]) -> None:
+        """Screen to the end, letting `experts` read when the crowd rests."""
         screening, pacer = self._screening, Pacer(self._screening, task_size)
         pacer.replan_if_due((), force=True)
-        while questions := screening.queue.peek(task_size, frozenset()):
-            screening.queue.remove(questions)
+        while screening.queue or experts():
+            if questions := screening.queue.peek(task_size, frozenset()):
+                screening.queue.remove(questions)
             for question in questions:
                 if votes := self._unused[question]:
                     worker, vote = votes.pop()

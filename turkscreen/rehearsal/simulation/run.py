@@ -10,7 +10,9 @@ from turkscreen.domain import Answer, Decision, Handover, Vote
 from turkscreen.engine.packing import Packer
 from turkscreen.engine.screening import Screening
 from turkscreen.errors import InputError
+from turkscreen.inference.text import Features
 from turkscreen.rehearsal.recording import Recording
+from turkscreen.rehearsal.simulation.experts import read_next
 from turkscreen.rehearsal.simulation.people import People
 from turkscreen.rehearsal.simulation.pull import run_pull
 from turkscreen.rehearsal.simulation.push import run_push
@@ -35,6 +37,7 @@ class Run:
     hours: float
     seconds: float
     empty_requests: int = 0
+    with_experts: bool = False
 
     @property
     def excluded(self) -> Mask:
@@ -45,13 +48,14 @@ class Run:
     def score(self) -> dict[str, float]:
         papers, excluded, relevant = len(self.relevant), self.excluded, self.relevant
         lost, wrongly_kept = (excluded & relevant).sum(), (~excluded & ~relevant).sum()
+        read = self.screening.labels[:papers] != 0 if self.with_experts else ~excluded
         figures = {
             "answers_per_paper": len(self.screening.log) / papers,
             "loss": (LOSS_PER_RELEVANT_PAPER * lost + wrongly_kept) / papers,
             "recall": 1 - _share(excluded, relevant),
             "final_recall": 1 - _share(excluded, self.final),
             "excluded": excluded.mean(),
-            "expert_share": 1 - excluded.mean(),
+            "expert_share": read.mean(),
             "hours": self.hours,
             "seconds": self.seconds,
             "empty_requests_per_paper": self.empty_requests / papers,
@@ -66,26 +70,38 @@ def _share(marked: Mask, among: Mask) -> float:
 def run_scenario(scenario: Scenario, seed: int) -> Run:
     """The same scenario and seed give the same run. The truth goes to the workers and the score."""
     started, rng = time.perf_counter(), np.random.default_rng(seed)
-    setup, recording, empty = scenario.setup, scenario.recording, 0
+    setup, recording = scenario.setup, scenario.recording
     if recording and recording.votes:
-        criteria = len(recording.criteria)
-        screening = Screening(setup.strategy, criteria, {}, rng.permutation(len(recording.papers)))
-        _hold_papers_without_abstract(screening, recording)
-        votes = RecordedVotes(recording, screening, Random(seed))
-        votes.run(setup.tasks.size)
-        world, empty = setup.world, votes.empty_requests
-        elapsed = len(screening.log) * world.seconds_per_answer / world.concurrent_workers
-    else:
-        truth = _recorded_truth(recording) if recording else _draw_truth(setup, rng)
-        screening, elapsed = _run_simulated_crowd(setup, recording, truth, rng)
+        return _run_recorded_crowd(scenario, recording, rng, started)
+    truth = _recorded_truth(recording) if recording else _draw_truth(setup, rng)
+    relevant = final = np.all(truth == Vote.IN, axis=1)
     if recording:
-        relevant = np.array([recording.include[paper.id] for paper in recording.papers])
-        final = np.array(
-            [recording.final.get(p.id, recording.include[p.id]) for p in recording.papers]
-        )
-    else:
-        relevant = final = np.all(truth == Vote.IN, axis=1)
-    return Run(screening, relevant, final, elapsed / 3600, time.perf_counter() - started, empty)
+        relevant, final = _recorded_relevance(recording)
+    screening, elapsed = _run_simulated_crowd(scenario, truth, relevant, rng)
+    seconds = time.perf_counter() - started
+    return Run(screening, relevant, final, elapsed / 3600, seconds, with_experts=scenario.experts)
+
+
+def _run_recorded_crowd(
+    scenario: Scenario, recording: Recording, rng: np.random.Generator, started: float
+) -> Run:
+    setup, (relevant, final) = scenario.setup, _recorded_relevance(recording)
+    lottery = rng.permutation(len(recording.papers))
+    screening = Screening(setup.strategy, len(recording.criteria), {}, lottery)
+    _give_text(screening, scenario)
+    votes = RecordedVotes(recording, screening, Random(int(rng.integers(2**62))))
+    votes.run(setup.tasks.size, lambda: scenario.experts and read_next(screening, relevant))
+    hours = (
+        len(screening.log) * setup.world.seconds_per_answer / setup.world.concurrent_workers / 3600
+    )
+    seconds = time.perf_counter() - started
+    return Run(screening, relevant, final, hours, seconds, votes.empty_requests, scenario.experts)
+
+
+def _recorded_relevance(recording: Recording) -> tuple[Mask, Mask]:
+    kept = [recording.include[paper.id] for paper in recording.papers]
+    final = [recording.final.get(p.id, recording.include[p.id]) for p in recording.papers]
+    return np.array(kept), np.array(final)
 
 
 def _draw_truth(setup: Setup, rng: np.random.Generator) -> Ints:
@@ -112,9 +128,9 @@ def _recorded_truth(recording: Recording) -> Ints:
 
 
 def _run_simulated_crowd(
-    setup: Setup, recording: Recording | None, truth: Ints, rng: np.random.Generator
+    scenario: Scenario, truth: Ints, relevant: Mask, rng: np.random.Generator
 ) -> tuple[Screening, float]:
-    world, (papers, criteria) = setup.world, truth.shape
+    setup, world, (papers, criteria) = scenario.setup, scenario.setup.world, truth.shape
     gold_rows = np.resize([Vote.IN, Vote.OUT], world.gold_per_criterion).repeat(criteria)
     gold = dict(enumerate(gold_rows.tolist(), truth.size))
     lottery = np.concatenate(
@@ -122,20 +138,33 @@ def _run_simulated_crowd(
     )
     screening = Screening(setup.strategy, criteria, gold, lottery)
     screening.voters = world.team or None
-    if recording:
-        _hold_papers_without_abstract(screening, recording)
+    _give_text(screening, scenario)
     # The lead picks gold that misleads nobody, and its first yes and no become the examples.
     misleads = rng.random(truth.shape) < world.misleading_share
     appearance = np.vstack([np.where(misleads, -truth, truth), gold_rows.reshape(-1, criteria)])
     tests = dict(list(gold.items())[2 * criteria :])
-    packer = Packer(setup.tasks, tests, criteria, Random(int(rng.integers(2**62))))
+    dealer = Random(int(rng.integers(2**62)))
+    packer = Packer(setup.tasks, tests, criteria, dealer, sparing=setup.strategy.models_workers)
     people = People(world, appearance, rng)
+
+    def experts() -> bool:
+        return scenario.experts and read_next(screening, relevant)
+
     if world.market == "push":
-        return screening, run_push(screening, packer, people, setup.marketplace)
-    return screening, run_pull(screening, packer, people)
+        return screening, run_push(screening, packer, people, setup.marketplace, experts)
+    return screening, run_pull(screening, packer, people, experts)
 
 
-def _hold_papers_without_abstract(screening: Screening, recording: Recording) -> None:
-    missing = np.array([not paper.abstract.strip() for paper in recording.papers])
-    if not missing.all():
-        screening.held[np.flatnonzero(missing)] = Handover.NO_ABSTRACT
+def _give_text(screening: Screening, scenario: Scenario) -> None:
+    """In a world without text, the rule on missing abstracts does not apply."""
+    papers = scenario.recording.papers if scenario.recording else []
+    missing = np.array([not paper.abstract.strip() for paper in papers])
+    if missing.all():
+        return
+    screening.held[np.flatnonzero(missing)] = Handover.NO_ABSTRACT
+
+    def features() -> Features | None:
+        gold_only = ((0, screening.shape[0] - len(papers)), (0, 0))
+        return None if scenario.text is None else np.pad(scenario.text, gold_only)
+
+    screening.text = features

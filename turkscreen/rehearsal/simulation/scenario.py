@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from pydantic import Field
 
 from turkscreen.citations.text import read_text
 from turkscreen.errors import InputError
+from turkscreen.inference.text import SAMPLE, Features, text_features
 from turkscreen.rehearsal.recording import Recording, read_recording
 from turkscreen.rehearsal.world import World
 from turkscreen.settings import (
@@ -36,9 +38,19 @@ class Setup(Table):
 class Scenario:
     setup: Setup
     recording: Recording | None = None
+    experts: bool = False
+
+    @cached_property
+    def text(self) -> Features | None:
+        papers = self.recording.papers if self.recording else []
+        if not any(paper.abstract for paper in papers):
+            return None
+        return text_features(papers[:: len(papers) // SAMPLE + 1], papers)
 
 
-def load_scenario(world: str | Path, changes: Mapping[str, Any] | None = None) -> Scenario:
+def load_scenario(
+    world: str | Path, changes: Mapping[str, Any] | None = None, *, experts: bool = False
+) -> Scenario:
     """`world` is "paper", a world file or a recording's folder. `changes` has dotted keys.
 
     A world file starts from `paper`, its objective included. A recording starts from the defaults.
@@ -54,7 +66,7 @@ def load_scenario(world: str | Path, changes: Mapping[str, Any] | None = None) -
         _change(tables, PAPER_OBJECTIVE, overwrite=False)
         validate(Setup, tables, str(world))
     _change(tables, changes or {}, overwrite=True)
-    return Scenario(validate(Setup, tables, "--set"), recording)
+    return Scenario(validate(Setup, tables, "--set"), recording, experts)
 
 
 def _change(tables: dict[str, Any], changes: Mapping[str, Any], *, overwrite: bool) -> None:

@@ -1,0 +1,159 @@
+"""The default strategy: buy a vote only where it is expected to save more than it costs."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from turkscreen.domain import Decision, Vote
+from turkscreen.inference.difficulty import chance_in, out_vote_chance
+from turkscreen.settings import StrategySettings
+from turkscreen.strategies.baseline import as_requests, baseline_requests, top_up
+from turkscreen.strategies.learner import Fit, Learner
+from turkscreen.strategies.lookahead import Position, look_ahead
+from turkscreen.strategies.protocol import (
+    Advice,
+    Evidence,
+    Floats,
+    Ints,
+    Plan,
+    grounds_for_exclusion,
+)
+from turkscreen.strategies.second_look import promise, second_look
+
+PATIENCE = 0.3
+"""The second look ends after this share of `loss_ratio` irrelevant papers in a row."""
+RELEASE_BELOW = 0.55
+"""A worker is let go when their vote tells less than this share of what a typical one does."""
+_VOTES_BEFORE_RELEASE = 15
+_TEMPER, _MOST_CERTAIN = 0.3, 0.99
+_STAKE_PER_BASELINE_PAPER = 60
+_SMALLEST_BASELINE = 6
+_REOPEN_MARGIN = 0.5
+_STALLED_BELOW = 0.25
+_GUESSING_BELOW = 0.62
+_UNFAIR_ERRORS = 1.3
+_VOTES_TO_JUDGE_A_CRITERION = 100
+
+
+class Adaptive:
+    def __init__(self, settings: StrategySettings) -> None:
+        self.settings = settings
+        self._learner = Learner()
+        self._second_look = np.empty(0, np.int64)
+        # The more a lost paper costs, the more it is worth to know the crowd before trusting it.
+        papers = round(settings.expert_cost * settings.loss_ratio / _STAKE_PER_BASELINE_PAPER)
+        self._baseline = min(settings.baseline_papers, max(_SMALLEST_BASELINE, papers))
+
+    def plan(self, evidence: Evidence) -> Plan:
+        fit = self._learner.fit(evidence)
+        # Decisions are made again when the model has moved, and once more before the review ends.
+        # With no news at all they stand, so a finished review stays finished.
+        everything = evidence.news and fit.renewed
+        plan = self._judge(evidence, fit, everything)
+        if evidence.news and not everything and _is_done(plan):
+            plan = self._judge(evidence, fit, everything=True)
+        if evidence.news and _is_done(plan):
+            plan = self._with_second_baseline(evidence, plan)
+        if _is_done(plan) or (evidence.labels.any() and fit.renewed):
+            self._second_look = self._choose_second_look(evidence, fit, plan)
+        return replace(plan, advice=replace(plan.advice, second_look=self._second_look))
+
+    def _judge(self, evidence: Evidence, fit: Fit, everything: bool) -> Plan:
+        settings, criteria = self.settings, evidence.known.shape[1]
+        papers = np.flatnonzero(evidence.decidable if everything else evidence.undecided)
+        advice = _advice(evidence, fit)
+        baseline, ready = baseline_requests(evidence, self._baseline, settings.votes)
+        outs, ins, states = evidence.outs[papers], evidence.ins[papers], fit.states(papers)
+        room = evidence.room[papers]
+        room[:, advice.unjudgeable] = 0
+        position = Position(states, outs, ins, room, price=1 + evidence.unclear[papers])
+        outlook = look_ahead(position, out_vote_chance(*fit.typical, fit.spread), settings)
+
+        p_in = chance_in(states)
+        p_exclude = 1 - p_in.prod(axis=1)
+        backed, ground = grounds_for_exclusion(outs, ins, -p_in, settings.min_votes_to_exclude)
+        heard = ((outs + ins > 0) | (evidence.known[papers] != 0)).all(axis=1)
+        kept = np.where(heard & (p_exclude < 0.5), Decision.INCLUDE, Decision.EXPERT)
+        decision = np.where(backed & (outlook.excluding > 0), Decision.EXCLUDE, kept)
+
+        is_open = evidence.undecided[papers]
+        waiting = evidence.pending[papers].any(axis=1) | np.isin(papers, baseline // criteria)
+        waiting |= not ready
+        asking = ~waiting & (outlook.benefit > np.where(is_open, 0, _REOPEN_MARGIN))
+        decision[asking | (waiting & is_open)] = Decision.OPEN
+        ranked = np.flatnonzero(asking)[np.argsort(-outlook.urgency[asking], kind="stable")]
+        questions = papers[ranked] * criteria + outlook.criterion[ranked]
+        return Plan(
+            papers=papers,
+            decision=decision,
+            ground=ground,
+            p_exclude=believable(p_exclude),
+            requests=np.concatenate([baseline, questions]),
+            power=fit.power.sum(axis=0) / np.maximum((evidence.known == 0).sum(axis=0), 1),
+            accuracy=_accuracy(fit),
+            advice=advice,
+        )
+
+    def _with_second_baseline(self, evidence: Evidence, plan: Plan) -> Plan:
+        """Doubt about the crowd can make no vote seem worth buying. Test that before giving up."""
+        if (plan.decision == Decision.EXCLUDE).sum() >= _STALLED_BELOW * plan.p_exclude.sum():
+            return plan
+        sample = evidence.lottery[: 2 * self._baseline]
+        sample = sample[evidence.decidable[sample]]
+        wanted = top_up(evidence, sample, self.settings.votes + 1)
+        busy = sample[(wanted + evidence.pending[sample]).any(axis=1)]
+        decision = np.where(np.isin(plan.papers, busy), Decision.OPEN, plan.decision)
+        return replace(plan, decision=decision, requests=as_requests(sample, wanted))
+
+    def _choose_second_look(self, evidence: Evidence, fit: Fit, plan: Plan) -> Ints:
+        decision = evidence.standing.copy()
+        decision[plan.papers] = plan.decision
+        excluded = (decision == Decision.EXCLUDE) & evidence.decidable
+        if not excluded.any():
+            return np.flatnonzero(excluded)
+        p_relevant = chance_in(fit.states(np.arange(len(decision)))).prod(axis=1)
+        p_relevant[(evidence.known == Vote.OUT).any(axis=1)] = 0
+        score = promise(p_relevant, evidence.labels, evidence.text())
+        return second_look(
+            score, evidence.labels, excluded, math.ceil(PATIENCE * self.settings.loss_ratio)
+        )
+
+
+def believable(p_exclude: Floats) -> Floats:
+    """The model's probability, toned down to what recorded crowds bear out.
+
+    It ranks papers well, but cannot see the errors that all workers share.
+    """
+    tempered = expit(_TEMPER * logit(p_exclude.clip(0.5, 1)))
+    return np.asarray(np.minimum(p_exclude, np.minimum(tempered, _MOST_CERTAIN)))
+
+
+def _is_done(plan: Plan) -> bool:
+    return not (plan.decision == Decision.OPEN).any()
+
+
+def _accuracy(fit: Fit) -> Floats:
+    return np.asarray(expit(fit.typical).mean(axis=0))
+
+
+def _information(sensitivity: Floats, specificity: Floats) -> Floats:
+    """How far a vote tells the classes apart: the Bhattacharyya distance, over all criteria."""
+    hit, rejection = expit(sensitivity), expit(specificity)
+    overlap = np.sqrt(hit * (1 - rejection)) + np.sqrt((1 - hit) * rejection)
+    return np.asarray((-np.log(overlap) * np.sign(hit + rejection - 1)).mean(axis=-1))
+
+
+def _advice(evidence: Evidence, fit: Fit) -> Advice:
+    poor = _information(*fit.rates) < RELEASE_BELOW * _information(*fit.typical)
+    voters = evidence.answers[0][evidence.counted & ~evidence.tests]
+    tried = np.bincount(voters, minlength=len(poor)) >= _VOTES_BEFORE_RELEASE
+    votes = (evidence.outs + evidence.ins).sum(axis=0)
+    guessed = (_accuracy(fit) < _GUESSING_BELOW) & (votes >= _VOTES_TO_JUDGE_A_CRITERION)
+    errors = 1 - _accuracy(fit)
+    return Advice(
+        release=np.flatnonzero(poor & tried & evidence.working).tolist(),
+        unjudgeable=np.flatnonzero(guessed).tolist(),
+        unfair_tests=np.flatnonzero(errors > _UNFAIR_ERRORS * np.median(errors)).tolist(),
+    )
