@@ -105,9 +105,8 @@ def is_pareto_optimal(means: Floats, papers: int) -> list[bool]:
 def _task_prices(screening: Screening, starts: Ints, sizes: Ints, trial: Trial) -> Floats:
     """(tasks,) cents with fees. A work task with no wrong answer on fresh gold earns the bonus."""
     log, terms = screening.log.snapshot(), trial.setup.marketplace
-    lengths = np.diff(starts, append=len(log.worker))
-    rewards = map(terms.reward, range(lengths.max() + 1))
-    prices = np.array([reward + trial.fee(reward) for reward in rewards], float)[lengths]
+    rewards = map(terms.reward, range(sizes.max() + 1))
+    prices = np.array([reward + trial.fee(reward) for reward in rewards], float)[sizes]
     wrong = (log.vote * screening.known.ravel()[log.question] < 0) & (log.use != Use.REPEAT)
     flawless = ~np.logical_or.reduceat(wrong, starts)
     flawless[np.unique(log.worker[starts], return_index=True)[1]] = False  # entry tests
