@@ -99,9 +99,9 @@ class TaskSettings(Table):
 
 
 class MarketSettings(Table):
-    kind: Annotated[Literal["sandbox", "mturk"], any_case] = "sandbox"
+    kind: Annotated[Literal["sandbox", "mturk", "site", "prolific"], any_case] = "sandbox"
     endpoint: str = ""
-    reward_per_answer: Decimal = Field(default=Decimal("0.10"), gt=0, le=100)
+    reward_per_answer: Decimal = Field(default=Decimal("0.10"), ge=0, le=100)
     min_reward: Money | None = None
     bonus: Money = Decimal(0)
     reject_failed: bool = False
@@ -117,6 +117,23 @@ class MarketSettings(Table):
     speed: float = Field(default=2000, ge=1, le=1_000_000)
     faults: float = Field(default=0, ge=0, le=0.5)
     seed: int = Field(default=0, ge=0)
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int = Field(default=8800, ge=1, le=65_535)
+    public_url: str = Field(default="", pattern=r"^(https?://[^\s?#@]+)?$")
+    consent: str = Field(default="", max_length=5000)
+    keywords: list[str] = Field(default=[], max_length=200)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _volunteers_are_unpaid(cls, values: Any) -> Any:
+        on_site = isinstance(values, dict) and str(values.get("kind")).strip().lower() == "site"
+        return {"reward_per_answer": 0, **values} if on_site else values
+
+    @model_validator(mode="after")
+    def _paid_markets_pay(self) -> Self:
+        if self.kind != "site" and not self.reward_per_answer:
+            raise ValueError('reward_per_answer must be above 0, unless kind = "site"')
+        return self
 
     @model_validator(mode="after")
     def _endpoint_is_named(self) -> Self:
@@ -137,11 +154,27 @@ class MarketSettings(Table):
 
     @property
     def address(self) -> str:
-        return "the built-in sandbox" if self.kind == "sandbox" else self.url
+        return {"sandbox": "the built-in sandbox", "site": "the worker site"}.get(
+            self.kind, self.url
+        )
+
+    @property
+    def is_pull(self) -> bool:
+        return self.kind in ("site", "prolific")
+
+    @property
+    def site_url(self) -> str:
+        """Where workers reach the site."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return (self.public_url or f"http://{host}:{self.port}").rstrip("/")
+
+    @property
+    def is_paid(self) -> bool:
+        return bool(self.reward(1) or self.bonus)
 
     @property
     def poll_interval(self) -> float:
-        return self.poll_seconds or (0.05 if self.kind == "sandbox" else 30)
+        return self.poll_seconds or {"sandbox": 0.05, "site": 1, "prolific": 10}.get(self.kind, 30)
 
     def reward(self, answers: int) -> int:
         """Cents for a task. A tiny one still pays for the time spent on its instructions."""
@@ -155,7 +188,7 @@ class MarketSettings(Table):
 
 class Settings(Table):
     title: str = Field(min_length=1, max_length=300)
-    budget: Money
+    budget: Money = Decimal(0)
     criteria: list[CriterionSettings] = Field(min_length=1, max_length=MAX_CRITERIA)
     strategy: StrategySettings = Field(default_factory=StrategySettings)
     tasks: TaskSettings = Field(default_factory=TaskSettings)
@@ -169,6 +202,12 @@ class Settings(Table):
             if twice := next((text for text in texts if texts.count(text) > 1), None):
                 raise ValueError(f"two criteria have the {part} {twice!r}; give each its own")
         return criteria
+
+    @model_validator(mode="after")
+    def _paid_work_has_a_budget(self) -> Self:
+        if self.marketplace.is_paid and "budget" not in self.model_fields_set:
+            raise ValueError("`budget` is missing. Add it: only unpaid volunteers need none")
+        return self
 
     @property
     def budget_cents(self) -> int:
@@ -235,7 +274,7 @@ def _explain(model: type[Table], problem: Mapping[str, Any]) -> str:
         nearest = difflib.get_close_matches(typed, misplaced or names, n=1, cutoff=0)[0]
         return f"`{place}` is not a setting. Did you mean `{nearest}`?"
     if problem["type"] == "value_error":
-        return f"in `{place}`, {problem['ctx']['error']}."
+        return f"in `{place}`, " * bool(place) + f"{problem['ctx']['error']}."
     if problem["type"] == "model_type" or (path, problem["type"]) == (("criteria",), "list_type"):
         header = "[[criteria]]" if path[0] == "criteria" else f"[{place}]"
         return f"`{place}` has settings of its own. Put them under a line that says {header}."

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from turkscreen.daemon.errands import Errands, Patience
-from turkscreen.markets.protocol import Marketplace, Progress, Refused
+from turkscreen.markets.protocol import Progress, PushMarket, Refused
 from turkscreen.store import tasks
 from turkscreen.store.database import Store
 from turkscreen.store.tasks import StoredTask
@@ -13,7 +13,7 @@ from turkscreen.store.tasks import StoredTask
 @dataclass
 class Collector:
     store: Store
-    market: Marketplace
+    market: PushMarket
     address: str
     patience: Patience
 

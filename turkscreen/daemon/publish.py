@@ -9,7 +9,7 @@ from turkscreen.daemon.pages import make_packer, task_page
 from turkscreen.domain import Handover, format_money
 from turkscreen.engine.dispatch import Backlog, Dispatcher, OpenTask
 from turkscreen.engine.packing import Task
-from turkscreen.markets.protocol import Marketplace, NotFound, Offer, OutOfFunds, Refused
+from turkscreen.markets.protocol import NotFound, Offer, OutOfFunds, PushMarket, Refused
 from turkscreen.store import control, money, tasks
 from turkscreen.store.papers import mark_examples
 from turkscreen.store.replay import Replay
@@ -21,9 +21,7 @@ _TICKS_BEFORE_TRYING_FUNDS_AGAIN = 30
 
 
 class Publisher:
-    def __init__(
-        self, replay: Replay, market: Marketplace, origin: str, patience: Patience
-    ) -> None:
+    def __init__(self, replay: Replay, market: PushMarket, origin: str, patience: Patience) -> None:
         self._replay = replay
         self._store = replay.store
         self._terms = replay.settings.marketplace

@@ -1,7 +1,7 @@
 """The gate: who may vote, judged from their answers to gold that they had not seen before."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from turkscreen.domain import Standing, Vote
@@ -58,6 +58,17 @@ class Record:
     evasion: int = 0
     # Indexed by the right vote, so that always giving one answer shows quickly; 0 is for both.
     suspicion: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
+
+
+def fresh_checks(
+    record: Record, gold: Mapping[int, int], questions: Sequence[int], votes: Sequence[int]
+) -> list[Check]:
+    """How a submission did on the gold that its worker had not seen before."""
+    return [
+        (gold[question], 0 if vote == MISSING else vote)
+        for question, vote in zip(questions, votes, strict=True)
+        if question in gold and question not in record.seen
+    ]
 
 
 def judge(

@@ -9,7 +9,7 @@ import numpy as np
 from turkscreen.domain import Decision, Handover, Standing, Vote
 from turkscreen.engine.agreement import careless_workers
 from turkscreen.engine.answers import MISSING, AnswerLog, Answers, Use
-from turkscreen.engine.gate import Check, Record, judge
+from turkscreen.engine.gate import Check, Record, fresh_checks, judge
 from turkscreen.engine.packing import Queue
 from turkscreen.engine.tally import Tally, scramble
 from turkscreen.inference.text import Features
@@ -114,13 +114,8 @@ class Screening:
 
         `retired` has its checks on criteria that are no longer part of the review.
         """
-        record, gold = self.records[worker], self.gold
-        seen = record.seen
-        checks = [
-            (gold[question], 0 if vote == MISSING else vote)
-            for question, vote in zip(questions, votes, strict=True)
-            if question in gold and question not in seen
-        ]
+        record = self.records[worker]
+        seen, checks = record.seen, fresh_checks(record, self.gold, questions, votes)
         judge(record, [*checks, *retired], votes, entry=entry, rushed=rushed, more=more_tests)
         use = int(Use.RUSHED if rushed else Use.CHECKED if checks else Use.UNCHECKED)
         uses = [use] * len(votes)

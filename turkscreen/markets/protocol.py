@@ -1,11 +1,13 @@
 """The seam to a marketplace. Every call is safe to repeat after a crash or a lost reply."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol, runtime_checkable
 
-from turkscreen.domain import Answer, TaskPage
+from pydantic import BaseModel
+
+from turkscreen.domain import Answer, Criterion, TaskPage
 from turkscreen.errors import TurkscreenError
-from turkscreen.settings import MarketSettings
+from turkscreen.settings import MarketSettings, TaskSettings
 
 
 class MarketError(TurkscreenError):
@@ -92,7 +94,79 @@ class Progress:
     submissions: list[Submission]
 
 
+class Stock(BaseModel):
+    """All that a pull market needs to hand out work. Questions are numbered by `criteria`.
+
+    Attributes:
+        state: whether work may be handed out now, later, or no more.
+        gold: the right vote on every gold question; `tests` are those that may be dealt.
+        examples: gold with its explanation, shown on every page and as practice.
+        queue: the questions wanted, best first, each as often as it wants a vote.
+        allowance: the most that further leases may cost, in cents.
+        after: the last change to a lease that `queue` and `allowance` allow for.
+    """
+
+    state: Literal["open", "paused", "over"]
+    title: str
+    criteria: list[Criterion]
+    gold: dict[int, int]
+    tests: list[int]
+    examples: dict[int, str]
+    entry_length: int
+    sparing: bool
+    unfair_tests: list[int]
+    tasks: TaskSettings
+    terms: MarketSettings
+    queue: list[int]
+    allowance: int
+    after: int
+
+
+@dataclass(frozen=True)
+class Lease:
+    """A task that a pull market made for one worker: held, submitted, or else lapsed."""
+
+    key: str
+    change: int
+    held: bool
+    worker: str
+    invited: bool
+    group: str
+    entry: bool
+    more_tests: bool
+    reward: int
+    papers: list[int]
+    criteria: list[str]
+    submission: Submission | None
+
+
+@dataclass(frozen=True)
+class Person:
+    """`anonymous` people came by the open link. `twin_of` seems to be the same person."""
+
+    name: str
+    last_active: float
+    anonymous: bool
+    twin_of: str | None
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Who can come to a pull market.
+
+    Attributes:
+        open_since: when strangers were first able to come, if they still are.
+        flags: for each criterion, how many people called its question unclear.
+    """
+
+    people: list[Person]
+    open_since: float | None
+    flags: dict[str, int]
+
+
 class Marketplace(Protocol):
+    """What every market does. Each is also a `PushMarket` or a `PullMarket`."""
+
     def connect(self) -> Identity:
         """Find out who answers, changing nothing."""
 
@@ -104,6 +178,23 @@ class Marketplace(Protocol):
 
     def fee(self, amount: int, slots: int = 1) -> int:
         """The fee on one payment of `amount` cents, for a task with this many slots."""
+
+    def settle(self, submission: str, approve: bool) -> bool:
+        """Approve or reject, and return whether the work ended up paid.
+
+        Approving reverses a rejection. Nothing reverses an approval.
+        """
+
+    def pay_bonus(self, submission: str, worker: str, amount: int) -> None:
+        """Pay at most one bonus for a submission, however often this is called."""
+
+    def set_access(self, worker: str, number: int) -> None:
+        """Admit a worker to work tasks under `number`, or with 0 shut them out of everything."""
+
+
+@runtime_checkable
+class PushMarket(Marketplace, Protocol):
+    """A page is fixed before its worker is known."""
 
     def fits(self, page: TaskPage) -> bool: ...
 
@@ -119,14 +210,18 @@ class Marketplace(Protocol):
     def withdraw(self, task: str) -> None:
         """Take a task off offer. Workers who hold it can still submit."""
 
-    def settle(self, submission: str, approve: bool) -> bool:
-        """Approve or reject, and return whether the work ended up paid.
 
-        Approving reverses a rejection. Nothing reverses an approval.
+@runtime_checkable
+class PullMarket(Marketplace, Protocol):
+    """Work is chosen for a worker when they ask for it."""
+
+    def restock(self, stock: Stock) -> None:
+        """Replace what is handed out. Leases made since `stock.after` come off it."""
+
+    def news(self, after: int) -> list[Lease]:
+        """The leases that have changed since `after`, in the order of their last change.
+
+        A lapsed lease may still be submitted.
         """
 
-    def pay_bonus(self, submission: str, worker: str, amount: int) -> None:
-        """Pay at most one bonus for a submission, however often this is called."""
-
-    def set_access(self, worker: str, number: int) -> None:
-        """Admit a worker to work tasks under `number`, or with 0 shut them out of everything."""
+    def roster(self) -> Roster: ...

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlite_utils import Database
+from sqlite_utils import Database, Migrations
 
 from turkscreen.errors import TurkscreenError
-from turkscreen.store.schema import migrations
+from turkscreen.store import schema
 
 _BUSY_SECONDS = 120
 
@@ -22,18 +22,18 @@ class StoreError(TurkscreenError):
 class Store:
     """One connection, for one thread at a time."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, migrations: Migrations = schema.migrations) -> None:
         self.path = path
         with self._explained():
             connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
             self._db = Database(connection, execute_plugins=False)
             try:
-                self._migrate()
+                self._migrate(migrations)
             except BaseException:
                 self.close()
                 raise
 
-    def _migrate(self) -> None:
+    def _migrate(self, migrations: Migrations) -> None:
         db = self._db
         with Database(memory=True, execute_plugins=False) as blank:
             known = {migration.name for migration in migrations.pending(blank)}

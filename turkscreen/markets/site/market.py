@@ -1,0 +1,114 @@
+"""The worker site as a `PullMarket`. The lead pays its people, if at all, by hand."""
+
+import json
+import time
+import uuid
+
+from turkscreen.markets.pages import read_answers
+from turkscreen.markets.protocol import Identity, Lease, Person, Roster, Stock, Submission
+from turkscreen.markets.site.schema import NEXT_CHANGE
+from turkscreen.store.database import Store
+
+OPEN_LINK = "open_link"
+"""The key in `meta` of the open link, while there is one: {"token_hash", "created"}."""
+
+
+class Site:
+    def __init__(self, site: Store) -> None:
+        self._site = site
+
+    def connect(self) -> Identity:
+        return Identity("site", rehearsal=False)
+
+    def prepare(self, review_key: str, handle: str | None) -> str:
+        """The handle names this `site.db` and this review, so that neither meets a stranger."""
+        site = self._site
+        with site.transaction():
+            if site.get("review_key") not in (None, review_key):
+                # What is here belongs to a rehearsal that has been archived.
+                for table in ("leases", "visits", "flags"):
+                    site.execute(f"DELETE FROM {table}")
+                site.execute("DELETE FROM people WHERE kind = 'prolific'")
+                site.execute("UPDATE people SET access = NULL")
+                site.execute("DELETE FROM meta WHERE key IN ('id', 'stock')")
+            site.put("review_key", review_key)
+            site.put("id", site.get("id") or uuid.uuid4().hex)
+            return str(site.get("id"))
+
+    def balance(self) -> int | None:
+        return None
+
+    def fee(self, amount: int, slots: int = 1) -> int:
+        return 0
+
+    def settle(self, submission: str, approve: bool) -> bool:
+        return approve
+
+    def pay_bonus(self, submission: str, worker: str, amount: int) -> None:
+        """No money moves here: the ledger is the lead's list of what to pay."""
+
+    def set_access(self, worker: str, number: int) -> None:
+        self._site.execute("UPDATE people SET access = ? WHERE name = ?", number, worker)
+
+    def restock(self, stock: Stock) -> None:
+        with self._site.transaction():
+            self._site.put("stock", stock.model_dump_json())
+            self._site.put("stock_version", self._site.get("stock_version", 0) + 1)
+
+    def news(self, after: int) -> list[Lease]:
+        lapse_expired(self._site)
+        rows = self._site.records(
+            "SELECT leases.*, name, kind, group_name FROM leases JOIN people ON people.id = person "
+            "WHERE change > ? ORDER BY change",
+            after,
+        )
+        leases = []
+        for row in rows:
+            papers, submission = json.loads(row["papers"]), None
+            if row["state"] == "submitted":
+                answers = read_answers(json.loads(row["fields"]), len(papers))
+                times = row["started"], row["submitted"]
+                submission = Submission(row["key"], row["name"], *times, answers, row["fields"])
+            leases.append(
+                Lease(
+                    key=row["key"],
+                    change=row["change"],
+                    held=row["state"] == "held",
+                    worker=row["name"],
+                    invited=row["kind"] == "invited",
+                    group=row["group_name"],
+                    entry=bool(row["entry"]),
+                    more_tests=bool(row["more_tests"]),
+                    reward=row["reward"],
+                    papers=papers,
+                    criteria=json.loads(row["criteria"]),
+                    submission=submission,
+                )
+            )
+        return leases
+
+    def roster(self) -> Roster:
+        site = self._site
+        rows = site.rows(
+            "SELECT p.name, p.last_active, p.kind = 'open', twin.name FROM people p "
+            "LEFT JOIN people twin ON twin.id = p.twin_of WHERE p.token_hash IS NOT NULL"
+        )
+        return Roster(
+            people=[Person(*row) for row in rows],
+            open_since=(site.get(OPEN_LINK) or {}).get("created"),
+            flags=dict(site.rows("SELECT criterion, count(*) FROM flags GROUP BY 1")),
+        )
+
+
+def lapse_expired(site: Store) -> None:
+    """End the leases that have run out of time, or whose holder's link was revoked."""
+    for (lease,) in site.rows(
+        "SELECT leases.id FROM leases JOIN people ON people.id = person "
+        "WHERE state = 'held' AND (expires < ? OR token_hash IS NULL)",
+        time.time(),
+    ):
+        site.execute(
+            f"UPDATE leases SET state = 'lapsed', change = {NEXT_CHANGE} "
+            "WHERE id = ? AND state = 'held'",
+            lease,
+        )

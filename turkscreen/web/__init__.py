@@ -1,0 +1,1 @@
+"""The worker site's pages, served by a process of their own."""
