@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO
 
 from turkscreen.api import folder as folders
+from turkscreen.api import inviting
 from turkscreen.api.folder import open_store
 from turkscreen.api.outcomes import Commitment, GoldChange, Imported, LabelChange, VotesAdded
 from turkscreen.domain import Handover
@@ -205,6 +206,22 @@ class Review:
             _follow_settings(store, settings)
             return overrule_gate(store, settings, set(bar), set(readmit))
 
+    def invite(self, *names: str, group: str | None = None) -> dict[str, str]:
+        """A personal link to the worker site for each name. It replaces any earlier link."""
+        return inviting.invite(self.folder, names, group)
+
+    def revoke(self, *names: str) -> None:
+        """End these people's links. Their votes so far still count."""
+        inviting.revoke(self.folder, names)
+
+    def open_link(self) -> str:
+        """One link that is open to anyone. It replaces any earlier one."""
+        return inviting.open_link(self.folder)
+
+    def revoke_open_link(self) -> None:
+        """Let no more strangers in. Those who came already can go on."""
+        inviting.revoke_open_link(self.folder)
+
     def pause(self) -> None:
         """Publish nothing more until `resume`. Open tasks are still collected and paid."""
         with open_store(self.folder) as store:
@@ -218,6 +235,7 @@ class Review:
             store.put("pulse", store.get("pulse", {}) | {"needs": ""})
             if reopen:
                 store.execute("DELETE FROM holds")
+                store.execute("DELETE FROM meta WHERE key = ?", control.UNANSWERABLE)
                 _rederive(store, self.settings)
 
     def stop(self) -> None:

@@ -4,13 +4,14 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 from turkscreen.api.folder import SETTINGS_FILE, open_store, read_settings
 from turkscreen.api.outcomes import Commitment
 from turkscreen.api.previewing import preview_page
+from turkscreen.api.serving import serving_site
 from turkscreen.daemon import binding
 from turkscreen.daemon.loop import Loop
 from turkscreen.daemon.tick import Daemon, TickResult, require_budget
@@ -18,7 +19,9 @@ from turkscreen.errors import InputError, TurkscreenError
 from turkscreen.markets.mturk.client import Client
 from turkscreen.markets.mturk.market import MTurk
 from turkscreen.markets.pages import PageRenderer
-from turkscreen.markets.protocol import Marketplace, Unavailable, Unreachable
+from turkscreen.markets.protocol import PullMarket, PushMarket, Unavailable, Unreachable
+from turkscreen.markets.site.market import Site
+from turkscreen.markets.site.schema import open_site
 from turkscreen.settings import MarketSettings, Settings
 from turkscreen.store import control, money, tasks
 from turkscreen.store.database import Store
@@ -29,6 +32,7 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 _TRIES_AT_START = 4
+_FAREWELL_SECONDS = 4  # for the pages of those who are waiting to learn that it is over
 
 
 @contextmanager
@@ -50,7 +54,7 @@ def open_daemon(
         # Lowering the budget must not keep a lead from withdrawing tasks.
         if confirm and not archives:
             require_budget(store, settings)
-        if confirm and not identity.rehearsal:
+        if confirm and not identity.rehearsal and settings.marketplace.is_paid:
             at_most = settings.budget_cents - (0 if archives else money.spent(store))
             if not confirm(Commitment(address, at_most, archives)):
                 raise InputError("Not confirmed, so nothing was published. `--yes` confirms.")
@@ -62,6 +66,9 @@ def open_daemon(
         _insisting(lambda: binding.bind(store, market, address, identity))
         control.beat(store, settings.marketplace.poll_interval)
         warm_text(store, settings)
+        if confirm and settings.marketplace.is_pull:
+            stack.enter_context(serving_site(folder))
+            log.info("The worker site is at %s", settings.marketplace.site_url)
         yield Daemon(store, market, identity, lambda: read_settings(folder), over)
 
 
@@ -69,7 +76,10 @@ def run_daemon(
     daemon: Daemon, over: threading.Event, *, once: bool, on_tick: Callable[[], None]
 ) -> TickResult | None:
     if not once:
-        return Loop(daemon, over, on_tick).run()
+        last = Loop(daemon, over, on_tick).run()
+        if last and daemon.settings.marketplace.is_pull:
+            time.sleep(_FAREWELL_SECONDS)
+        return last
     result = daemon.tick()
     if result.outage:
         raise TurkscreenError(f"{result.problems[0]} Nothing is lost; run again later.")
@@ -92,7 +102,11 @@ def _check_ready(folder: Path, store: Store, settings: Settings) -> None:
 
 
 @contextmanager
-def _open_market(folder: Path, terms: MarketSettings) -> Iterator[Marketplace]:
+def _open_market(folder: Path, terms: MarketSettings) -> Iterator[PushMarket | PullMarket]:
+    if terms.kind == "site":
+        with closing(open_site(folder)) as site:
+            yield Site(site)
+        return
     renderer = PageRenderer(folder / "templates")
     if terms.kind == "mturk":
         yield MTurk(Client(terms.url), renderer)

@@ -4,6 +4,7 @@
 from turkscreen.cli import (  # noqa: F401
     aggregating,
     experts,
+    inviting,
     planning,
     preparing,
     results,

@@ -53,8 +53,12 @@ def bind(store: Store, market: Marketplace, address: str, identity: Identity) ->
         if store.get("market") != description:
             store.put("market", description)
             store.put("review_key", store.get("review_key") or uuid.uuid4().hex[:16])
-    slot = f"handle {address} {identity.instance}"
+    slot = handle_key(address, identity)
     store.put(slot, market.prepare(store.get("review_key"), store.get(slot)))
+
+
+def handle_key(address: str, identity: Identity) -> str:
+    return f"handle {address} {identity.instance}"
 
 
 def _describe(address: str, identity: Identity) -> dict[str, object]:

@@ -25,6 +25,9 @@ class Collector:
         due = [task for task in tasks.live_tasks(self.store, "open") if task.withdrawal == "due"]
         errands.each("withdraw a task", due, self._withdraw)
 
+    def is_current(self) -> bool:
+        return True  # a task is stored before it goes out
+
     def _withdraw(self, task: StoredTask) -> None:
         try:
             self.market.withdraw(task.remote_id)

@@ -1,12 +1,14 @@
 """Publishing: commit the next minimal batch within the budget, then offer it."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import asdict
 from random import Random
 
 from turkscreen.daemon.errands import Errands, Patience
 from turkscreen.daemon.pages import make_packer, task_page
-from turkscreen.domain import Handover, format_money
+from turkscreen.daemon.supply import gold_obstacle, shortage
+from turkscreen.domain import Handover
 from turkscreen.engine.dispatch import Backlog, Dispatcher, OpenTask
 from turkscreen.engine.packing import Task
 from turkscreen.markets.protocol import NotFound, Offer, OutOfFunds, PushMarket, Refused
@@ -16,11 +18,12 @@ from turkscreen.store.replay import Replay
 from turkscreen.store.tasks import Price, StoredTask
 
 _REFUSALS_IN_A_ROW = 12
-_FAILED_ENTRIES_IN_A_ROW = 60
 _TICKS_BEFORE_TRYING_FUNDS_AGAIN = 30
 
 
 class Publisher:
+    version = 0
+
     def __init__(self, replay: Replay, market: PushMarket, origin: str, patience: Patience) -> None:
         self._replay = replay
         self._store = replay.store
@@ -43,6 +46,12 @@ class Publisher:
             backlog=backlog,
         )
 
+    def heard_from(self, worker: int) -> None:
+        self.dispatcher.heard_from(worker)
+
+    def set_aside(self) -> Iterable[int]:
+        return self.dispatcher.set_aside()
+
     def _remember(self) -> None:
         """Store the dispatcher's backlog, so that `run --once` gets as far as a lasting daemon."""
         rules = self._replay.settings.rules_checksum
@@ -58,24 +67,15 @@ class Publisher:
         return Task(questions, stored.entry, stored.slots, tuple(stored.avoid), tuple(stored.only))
 
     def obstacle(self) -> str:
-        """Why nothing more should be bought until the lead has looked, if anything."""
-        if self._replay.gold_plan.shortfall:
-            return self._replay.gold_plan.cure()
         if len(self._refusals) >= _REFUSALS_IN_A_ROW:
             return (
                 f"The marketplace refused {len(self._refusals)} tasks in a row: "
                 f"{self._refusals[-1]} Check the templates, the gold and [marketplace], then "
                 "`turkscreen run`."
             )
-        if (failed := tasks.failed_entries_in_a_row(self._store)) >= _FAILED_ENTRIES_IN_A_ROW:
-            return (
-                f"{failed} workers in a row failed the entry test. Check the gold and the wording "
-                "of the criteria, or lower strategy.tests. Then `turkscreen resume` and `run`."
-            )
-        return ""
+        return gold_obstacle(self._replay)
 
     def plan(self, balance: int | None) -> str:
-        """Commit the next batch. Call inside a transaction. Returns what is lacking, if money."""
         store, replay = self._store, self._replay
         live = tasks.live_tasks(store)
         left = replay.settings.budget_cents - money.committed(store)
@@ -105,20 +105,7 @@ class Publisher:
                 lifetime_hours=self._terms.lifetime_hours,
                 lists=(papers, criteria, task.avoid, task.only),
             )
-        return self._shortage(orders.short_of, left) if orders.short_of else ""
-
-    def _shortage(self, needed: int, left: int) -> str:
-        ending = "or `turkscreen finish` to hand the open papers to the experts."
-        if needed > left:
-            return (
-                f"The budget has run out: the next task needs ${format_money(needed)} with fees, "
-                f"and ${format_money(left)} is left. Raise `budget` in review.toml and run again, "
-                f"{ending}"
-            )
-        return (
-            f"The marketplace account lacks the funds for the next task, ${format_money(needed)} "
-            f"with fees. Add funds and run again, {ending}"
-        )
+        return shortage(orders.short_of, left) if orders.short_of else ""
 
     def send(self, errands: Errands, *, buying: bool) -> None:
         """Offer each planned task, or cancel it if it is no longer wanted and never went out."""

@@ -1,17 +1,21 @@
 """One tick: collect, judge, settle, decide, publish. Every step is safe to repeat."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from turkscreen.daemon.collect import Collector
 from turkscreen.daemon.errands import Errands, Patience
+from turkscreen.daemon.leases import LeaseCollector
 from turkscreen.daemon.publish import Publisher
 from turkscreen.daemon.settle import Settler
+from turkscreen.daemon.stocking import Stocker
+from turkscreen.daemon.supply import Gatherer, Recruiter, Supplier
 from turkscreen.domain import Handover, format_money
 from turkscreen.errors import InputError
-from turkscreen.markets.protocol import Identity, Marketplace
+from turkscreen.markets.protocol import Identity, PullMarket, PushMarket
 from turkscreen.settings import Settings
 from turkscreen.store import control, money, tasks
 from turkscreen.store.control import Mode
@@ -50,22 +54,35 @@ class Daemon:
     def __init__(
         self,
         store: Store,
-        market: Marketplace,
+        market: PushMarket | PullMarket,
         identity: Identity,
         read_settings: Callable[[], Settings],
         interrupted: threading.Event,
+        recruiter: Recruiter | None = None,
     ) -> None:
         self.settings = read_settings()
         self.store = store
         self._market = market
+        self._recruiter = recruiter
+        self._started = time.time()
         self._origin = identity.origin
         self._read_settings = read_settings
         self._interrupted = interrupted
         self._patience = Patience(seconds=0) if identity.instance else Patience()
         address = self.settings.marketplace.address
-        self._collector = Collector(store, market, address, self._patience)
+        self._collector: Gatherer
+        if isinstance(market, PushMarket):
+            self._collector = Collector(store, market, address, self._patience)
+        else:
+            self._collector = LeaseCollector(
+                store,
+                market,
+                address,
+                identity,
+                bonus=lambda: 0 if recruiter else self.settings.marketplace.bonus_cents,
+            )
         self._settler = Settler(store, market, address, self._patience)
-        self._loaded: tuple[Replay, Publisher] | None = None
+        self._loaded: tuple[Replay, Supplier] | None = None
         self._decided_on: object = None
         self._ticks = 0
         self._lacking = ""
@@ -96,14 +113,13 @@ class Daemon:
         return ""
 
     @contextmanager
-    def _review(self) -> Iterator[tuple[Replay, Publisher]]:
+    def _review(self) -> Iterator[tuple[Replay, Supplier]]:
         """A transaction, with the review in memory up to date with other commands' changes."""
         try:
             with self.store.transaction():
                 if not self._loaded or self._loaded[0].revision != self.store.revision:
                     replay = Replay(self.store, self.settings)
-                    publisher = Publisher(replay, self._market, self._origin, self._patience)
-                    self._loaded = replay, publisher
+                    self._loaded = replay, self._supplier_for(replay)
                     self._decided_on = None
                     replay.judge()
                 yield self._loaded
@@ -111,18 +127,27 @@ class Daemon:
             self._loaded = None
             raise
 
+    def _supplier_for(self, replay: Replay) -> Supplier:
+        if isinstance(self._market, PushMarket):
+            return Publisher(replay, self._market, self._origin, self._patience)
+        return Stocker(replay, self._market, self._started)
+
     def collect(self, errands: Errands) -> None:
         lost_too = self._ticks % _TICKS_BETWEEN_SEARCHES_FOR_LOST_TASKS == 0
         self._collector.collect(errands, lost_too=lost_too)
+        if self._recruiter:
+            self._recruiter.collect(errands)
 
     def judge(self) -> None:
-        with self._review() as (replay, publisher):
+        with self._review() as (replay, supplier):
             for worker in replay.judge():
-                publisher.dispatcher.heard_from(worker)
+                supplier.heard_from(worker)
 
     def settle(self, errands: Errands) -> None:
         self._settler.update_access(errands)
         self._settler.pay(errands, self.settings.budget_cents, unknown_too=not self._ticks)
+        if self._recruiter:
+            self._recruiter.settle(errands, self.settings.budget_cents)
 
     def decide(self) -> None:
         with self._review() as (replay, _):
@@ -135,18 +160,18 @@ class Daemon:
                 self._decide_if_news()
 
     def _decide_if_news(self) -> None:
-        with self._review() as (replay, publisher):
-            news = (len(replay.screening.log), tasks.count_ended(self.store))
+        with self._review() as (replay, supplier):
+            news = (len(replay.screening.log), tasks.count_ended(self.store), supplier.version)
             if news != self._decided_on:
-                replay.decide(publisher.dispatcher.set_aside())
+                replay.decide(supplier.set_aside())
                 self._decided_on = news
 
     def publish(self, errands: Errands, bad_settings: str) -> str:
         """Publish and withdraw. Returns what is needed from the lead before more can be bought."""
-        with self._review() as (replay, publisher):
+        with self._review() as (replay, supplier):
             mode = control.mode(self.store)
             winding_down = mode in (Mode.STOPPING, Mode.FINISHING) or not replay.any_open
-            needs = "" if winding_down else bad_settings or publisher.obstacle()
+            needs = "" if winding_down else bad_settings or supplier.obstacle()
             if winding_down or (needs and not bad_settings):
                 tasks.mark_for_withdrawal(self.store)
         try:
@@ -154,10 +179,19 @@ class Daemon:
                 needs = control.PAUSED
             elif not (winding_down or needs):
                 needs = self._plan(errands)
-            publisher.send(errands, buying=not needs)
+            with self._review() as (replay, supplier):
+                self._decide_if_news()
+            supplier.send(errands, buying=not needs)
         except InputError as error:  # a broken template must not keep anyone from being paid
             needs = str(error)
         self._collector.withdraw(errands)
+        if self._recruiter:
+            winding_down |= not replay.any_open
+            buying = not (needs or winding_down)
+            lacking = self._recruiter.recruit(
+                errands, replay, buying=buying, winding_down=winding_down
+            )
+            return needs or lacking
         return needs
 
     def _plan(self, errands: Errands) -> str:
@@ -167,9 +201,9 @@ class Daemon:
         errands.each("read the balance", [self._market], lambda m: balances.append(m.balance()))
         if not balances:
             return ""
-        with self._review() as (_, publisher):
+        with self._review() as (_, supplier):
             self._decide_if_news()
-            self._lacking = publisher.plan(balances[0])
+            self._lacking = supplier.plan(balances[0])
             if self._lacking:
                 # Untaken tasks hold money that may pay for what is needed more.
                 tasks.mark_for_withdrawal(self.store)
@@ -177,9 +211,12 @@ class Daemon:
 
     def _conclude(self, errands: Errands, needs: str) -> TickResult:
         store = self.store
+        nobody_out = self._collector.is_current() and (
+            not self._recruiter or self._recruiter.at_rest()
+        )
         with self._review() as (replay, _):
             self._decide_if_news()
-            no_tasks, stuck = not tasks.live_tasks(store), self._settler.stuck()
+            no_tasks, stuck = nobody_out and not tasks.live_tasks(store), self._settler.stuck()
             paid = not money.count_unsettled(store)
             at_rest = no_tasks and (paid or bool(stuck))
             mode = control.mode(store)

@@ -46,6 +46,7 @@ class Queue:
     """The questions that a strategy wants answered, in one lane for each criterion."""
 
     def __init__(self, requests: Ints, criteria: int) -> None:
+        self._requests = requests
         lane_of = requests % criteria
         ranks = [np.flatnonzero(lane_of == c) for c in range(criteria)]
         self._lanes: list[list[int]] = [requests[lane].tolist() for lane in ranks]
@@ -56,6 +57,10 @@ class Queue:
 
     def __iter__(self) -> Iterator[int]:
         return chain.from_iterable(self._lanes)
+
+    def best(self, count: int) -> list[int]:
+        """The first requests over all criteria, as they stood before any was removed."""
+        return list(self._requests[:count].tolist())
 
     def peek(self, size: int, skip: Set[int]) -> list[int]:
         """Up to `size` distinct questions on one criterion: the best full task, or the fullest."""

@@ -215,11 +215,9 @@ class Screening:
         askable = self._not_gold & ~self.closed & (tally.unclear < settings.max_unclear)
         group, working = np.zeros((2, max(self.records, default=0) + 1), np.int64)
         for worker, record in self.records.items():
-            if record.standing.counts:
-                group[worker], working[worker] = (
-                    record.group,
-                    record.standing.works and not record.outside,
-                )
+            if record.group or record.standing.counts:
+                group[worker] = record.group
+                working[worker] = record.standing.works and not record.outside
         return Evidence(
             answers=(answers.worker, answers.question, answers.vote),
             counted=counted,
@@ -249,6 +247,7 @@ class Screening:
         """
         verdicts = self.verdicts
         basis = self._tally.checksum + self._fixed_basis + self.held + (self.labels << 40)
+        basis += self.closed.any(axis=1) << 42
         changed = np.flatnonzero(basis != verdicts.basis)
         verdicts.basis = basis
         known, held, by_gold = self.known[changed], self.held[changed], self._by_gold[changed]

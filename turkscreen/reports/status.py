@@ -228,6 +228,8 @@ def _attention(store: Store, settings: Settings, papers: PaperCounts, cash: Mone
         "it under a new id, with gold of its own, or leave it to the experts."
         for criterion in summary.get("unjudgeable", [])
     ]
+    if papers.open and settings.marketplace.is_pull:
+        notes += store.get(control.MARKET_NOTES, [])
     gold = plan_gold(load_gold(store), settings.criterion_list)
     exhausted = summary.get("gold_exhausted")
     if papers.open and gold.shortfall:

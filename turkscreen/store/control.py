@@ -12,6 +12,9 @@ from turkscreen.domain import Handover
 from turkscreen.errors import TurkscreenError
 from turkscreen.store.database import Store
 
+MARKET_NOTES = "market_notes"
+UNANSWERABLE = "unanswerable"
+"""Keys in `meta`: what to tell the lead about a site's people, and the questions all have seen."""
 PAUSED = "The review is paused. `turkscreen resume` lets it publish again."
 _TURNSTILE_SECONDS = 5
 

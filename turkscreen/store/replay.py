@@ -14,6 +14,7 @@ from turkscreen.engine.gate import Check
 from turkscreen.engine.screening import Screening
 from turkscreen.settings import Settings
 from turkscreen.store import labels, money, outside, tasks
+from turkscreen.store.control import UNANSWERABLE
 from turkscreen.store.database import Store
 from turkscreen.store.decisions import criterion_estimates, load_verdicts, save_verdicts
 from turkscreen.store.gold_plan import plan_gold
@@ -73,6 +74,8 @@ class Replay:
         for paper, fruitless, handover in store.rows("SELECT * FROM holds"):
             screening.closed[paper] = fruitless >= tasks.FRUITLESS_PUBLICATIONS
             screening.held[paper] = handover
+        for paper, criterion in store.get(UNANSWERABLE, {}).get("questions", []):
+            screening.close(self.questions([paper], [criterion]))
         screening.held[lottery[has_abstract == 0]] = Handover.NO_ABSTRACT
         for paper, label in labels.current_labels(store).items():
             screening.labels[paper] = Vote.IN if label.include else Vote.OUT
@@ -136,6 +139,7 @@ class Replay:
                 votes,
                 entry=submission.entry,
                 rushed=rushed,
+                more_tests=submission.more_tests,
                 retired=self._retired_checks(submission) if submission.entry else (),
             )
             if submission.id in unjudged:

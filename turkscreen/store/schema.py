@@ -40,6 +40,7 @@ CREATE TABLE workers (
     gold_wrong INTEGER NOT NULL DEFAULT 0,
     gold_unclear INTEGER NOT NULL DEFAULT 0,
     access INTEGER,  -- as last confirmed by the market
+    invited INTEGER NOT NULL DEFAULT 0,
     outside INTEGER NOT NULL DEFAULT 0,  -- their votes were gathered elsewhere
     machine INTEGER NOT NULL DEFAULT 0,
     group_name TEXT NOT NULL DEFAULT '',
@@ -53,6 +54,7 @@ CREATE TABLE tasks (
     created REAL NOT NULL,
     state TEXT NOT NULL CHECK (state IN ('planned', 'open', 'closed', 'cancelled', 'lost')),
     entry INTEGER NOT NULL,
+    more_tests INTEGER NOT NULL DEFAULT 0,  -- a part of an entry test, and not the last
     slots INTEGER NOT NULL,
     submitted INTEGER NOT NULL DEFAULT 0,
     free INTEGER NOT NULL,

@@ -52,6 +52,7 @@ class StoredSubmission(NamedTuple):
     task: int
     worker: int
     entry: bool
+    more_tests: bool
     seconds: float | None
     answers: str
     papers: list[int]
@@ -67,14 +68,14 @@ def plan_task(
     price: Price,
     lifetime_hours: float,
     lists: tuple[Sequence[int], Sequence[str], Sequence[int], Sequence[int]],
-) -> None:
-    """Record the intent to publish. `lists`: papers, criteria, avoid, only."""
-    key = f"turkscreen-{uuid.uuid4().hex}"
-    store.execute(
+    key: str = "",
+) -> int:
+    """Record the intent to publish, and return its ID. `lists`: papers, criteria, avoid, only."""
+    cursor = store.execute(
         "INSERT INTO tasks (key, origin, created, state, entry, slots, free, reward, reward_fee, "
         "bonus, bonus_fee, lifetime_hours, papers, criteria, avoid, only) "
         "VALUES (?, ?, ?, 'planned', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        key,
+        key or f"turkscreen-{uuid.uuid4().hex}",
         origin,
         time.time(),
         entry,
@@ -84,6 +85,7 @@ def plan_task(
         lifetime_hours,
         *map(json.dumps, lists),
     )
+    return int(cursor.lastrowid or 0)
 
 
 def live_tasks(store: Store, *states: str) -> list[StoredTask]:
@@ -149,8 +151,8 @@ def add_submission(
 
 def submissions_after(store: Store, last: int) -> Iterator[StoredSubmission]:
     rows = store.stream(
-        "SELECT s.id, task, worker, entry, s.submitted - started, answers, papers, criteria "
-        "FROM submissions s JOIN tasks ON tasks.id = task WHERE s.id > ? ORDER BY s.id",
+        "SELECT s.id, task, worker, entry, more_tests, s.submitted - started, answers, "
+        "papers, criteria FROM submissions s JOIN tasks ON tasks.id = task WHERE s.id > ? ORDER BY s.id",
         last,
     )
     for *row, papers, criteria in rows:

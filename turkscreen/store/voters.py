@@ -12,13 +12,13 @@ def load_records(store: Store) -> dict[int, Record]:
     """What is known of workers before any of their answers is played. The crowd is group 0."""
     records: dict[int, Record] = {}
     groups: dict[str | int, int] = {"": 0}
-    for id_, standing, reason, pinned, outside, machine, group in store.rows(
-        "SELECT id, standing, reason, pinned, outside, machine, group_name FROM workers "
-        "WHERE pinned OR outside OR group_name != '' ORDER BY id"
+    for id_, standing, reason, pinned, invited, outside, machine, group in store.rows(
+        "SELECT id, standing, reason, pinned, invited, outside, machine, group_name FROM workers "
+        "WHERE pinned OR invited OR outside OR group_name != '' ORDER BY id"
     ):
         record = records[id_] = Record(
             Standing.ADMITTED if outside else Standing.NEW,
-            invited=bool(outside),
+            invited=bool(invited or outside),
             outside=bool(outside),
             machine=bool(machine),
             group=groups.setdefault(id_ if machine else group, len(groups)),

@@ -6,11 +6,8 @@ import uuid
 
 from turkscreen.markets.pages import read_answers
 from turkscreen.markets.protocol import Identity, Lease, Person, Roster, Stock, Submission
-from turkscreen.markets.site.schema import NEXT_CHANGE
+from turkscreen.markets.site.schema import NEXT_CHANGE, OPEN_LINK
 from turkscreen.store.database import Store
-
-OPEN_LINK = "open_link"
-"""The key in `meta` of the open link, while there is one: {"token_hash", "created"}."""
 
 
 class Site:

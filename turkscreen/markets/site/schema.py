@@ -64,6 +64,8 @@ CREATE TABLE flags (
     PRIMARY KEY (person, criterion)
 )
 """
+OPEN_LINK = "open_link"
+"""The key in `meta` of the open link, while there is one: {"token_hash", "created"}."""
 NEXT_CHANGE = "(SELECT coalesce(max(change), 0) + 1 FROM leases)"
 
 
