@@ -67,7 +67,7 @@ def test_the_formulae_for_price_and_false_exclusion_match_a_simulation():
     # At these values the formulae, like the majority, exclude on three votes out of three.
     power, accuracy = np.array([0.33, 0.55, 0.4]), np.array([0.7, 0.68, 0.7])
     truth = np.where(rng.random((12_000, 3)) < power, Vote.OUT, Vote.IN)
-    screening = review("m-runs", *truth.shape, baseline_papers=1000)
+    screening = review("m-runs", *truth.shape, baseline_papers=1000, loss_ratio=5, expert_cost=20)
     asked = screen(screening, noisy(truth, accuracy, rng))[1000:]
 
     pfe, pin = run_rates(power, accuracy, screening.settings)
@@ -94,10 +94,10 @@ def test_m_runs_excludes_on_the_current_criterion_and_asks_no_more():
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"), [("single-run", Decision.EXCLUDE), ("m-runs", Decision.INCLUDE)]
+    ("name", "expected"), [("single-run", Decision.EXCLUDE), ("m-runs", Decision.EXPERT)]
 )
 def test_only_the_single_run_adds_up_doubts_across_criteria(name, expected):
-    screening = review(name, 3, 2, baseline_papers=1)
+    screening = review(name, 3, 2, baseline_papers=1, loss_ratio=5)
     screen(screening, lambda question, nth: Vote.OUT if nth < 2 else Vote.IN)
     assert screening.verdicts.p_exclude[2] == pytest.approx(8 / 9)
     assert screening.verdicts.decision[2] == expected
@@ -110,6 +110,14 @@ def test_the_threshold_is_the_loss_ratio_over_itself_plus_one(name, loss_ratio, 
     screen(screening, lambda paper, nth: Vote.OUT if nth < paper else Vote.IN)
     excluded = np.flatnonzero(screening.verdicts.decision == Decision.EXCLUDE)
     assert excluded.tolist() == list(range(fewest, 9))
+
+
+@pytest.mark.parametrize("name", FIXED)
+def test_a_paper_more_likely_out_than_in_is_never_included(name):
+    screening = review(name, 6, 1, votes=5, loss_ratio=70, baseline_papers=1)
+    screen(screening, lambda paper, nth: Vote.OUT if nth < paper else Vote.IN)
+    expected = [Decision.INCLUDE] * 3 + [Decision.EXPERT] * 2 + [Decision.EXCLUDE]
+    assert screening.verdicts.decision.tolist() == expected
 
 
 @pytest.mark.parametrize("name", FIXED)
@@ -127,7 +135,7 @@ def test_every_model_screens_and_all_but_majority_see_through_a_guesser(name, mo
 
 @pytest.mark.parametrize("name", FIXED)
 def test_an_exclusion_is_undone_when_its_voters_prove_poor(name):
-    screening = review(name, 120, 1, aggregation="two-coin", baseline_papers=20)
+    screening = review(name, 120, 1, aggregation="two-coin", baseline_papers=20, loss_ratio=5)
 
     def vote(paper, votes):
         for worker, given_vote in votes.items():

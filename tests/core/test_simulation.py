@@ -186,7 +186,9 @@ def test_a_crowd_that_cannot_pass_ends_with_every_paper_kept(market):
 
 
 def test_the_measures_follow_their_definitions():
-    result = run(strategy="single-run", changes={"world.misleading_share": 0.2})
+    result = run(
+        strategy="single-run", changes={"world.misleading_share": 0.2, "strategy.tests": 10}
+    )
     kept = result.screening.verdicts.decision[:120] != Decision.EXCLUDE
     lost, clutter = (result.relevant & ~kept).sum(), (~result.relevant & kept).sum()
     failed = [w for w, r in result.screening.records.items() if r.standing == Standing.FAILED]

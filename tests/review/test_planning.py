@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections import Counter
 from typing import get_args
 
 import numpy as np
@@ -38,15 +39,21 @@ def test_every_kind_of_market_has_its_terms():
 @pytest.mark.parametrize("market", ["push", "pull"])
 def test_the_price_is_that_of_the_tasks_handed_in(market, monkeypatch):
     paying = trial(200, world={"market": market}, marketplace={"bonus": 0.5})
+    tested = Counter()  # an entry test taken in parts is paid as one task
     terms, receive, owed = paying.setup.marketplace, Screening.receive, []
 
-    def pay(screening, worker, questions, votes, *, entry):
-        checks = receive(screening, worker, questions, votes, entry=entry)
-        flawless = not entry and all(truth == answer for truth, answer in checks)
-        owed.append(terms.reward(len(questions)) + terms.bonus_cents * flawless)
+    def pay(screening, worker, questions, votes, *, entry, more_tests=False):
+        checks = receive(screening, worker, questions, votes, entry=entry, more_tests=more_tests)
+        if entry:
+            tested[worker] += len(questions)
+        else:
+            flawless = all(truth == answer for truth, answer in checks)
+            owed.append(terms.reward(len(questions)) + terms.bonus_cents * flawless)
 
     monkeypatch.setattr(Screening, "receive", pay)
-    assert run_sample(paying, 0).of_sample[0] == pytest.approx(1.2 * sum(owed), rel=0.03)
+    price = run_sample(paying, 0).of_sample[0]
+    owed += map(terms.reward, tested.values())
+    assert price == pytest.approx(1.2 * sum(owed), rel=0.03)
 
 
 def test_the_least_fee_of_a_cent_is_in_the_price():
@@ -64,7 +71,8 @@ def test_a_price_that_never_varies_has_a_spread_of_plain_zero():
 
 
 def test_fixed_costs_are_not_scaled_up():
-    large = trial(3000, world={"power": [0.5, 0.5]}, strategy={"baseline_papers": 200, "votes": 7})
+    strategy = {"name": "sm", "baseline_papers": 200, "votes": 7}
+    large = trial(3000, world={"power": [0.5, 0.5]}, strategy=strategy)
     outcomes = [run_sample(large, seed) for seed in range(3)]
     means, _ = scale(large, outcomes)
     full = run_sample(large, 9, 3000).of_sample
@@ -105,9 +113,15 @@ def test_a_plan_outside_a_review(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "--papers N" in CliRunner().invoke(main, ["plan"]).stderr
     words = "plan --papers 40 --seeds 2 --set world.power=[0.6] --set budget=15 --json -o p.svg"
+    words += " --set strategy.expert_cost=20"
     plan = json.loads(CliRunner().invoke(main, words, catch_exceptions=False).stdout)
     choices = plan["choices"]
-    assert {c["settings"]["strategy"]["name"] for c in choices} >= {"sm", "m-runs", "single-run"}
+    assert {c["settings"]["strategy"]["name"] for c in choices} == {
+        "adaptive",
+        "sm",
+        "m-runs",
+        "single-run",
+    }
     assert (plan["papers"], plan["relevant"], plan["two_researchers"]) == (40, 16, 160)
     assert all(c["over_budget"] == (c["money"]["mean"] > 15) for c in choices)
     assert not any(c["current"] for c in choices)
@@ -118,6 +132,7 @@ def test_a_plan_outside_a_review(tmp_path, monkeypatch):
 def test_a_plan_takes_its_terms_from_the_review(lead):
     lead.add_papers(paper("p6") | {"abstract": ""})
     lead.set(budget=1, marketplace={"reward_per_answer": 0.25, "bonus": 0.3})
+    lead.set(strategy={"expert_cost": 20})
     shown = lead("plan", "--seeds", 2, "--set", "strategy.name=sm").stdout
     text = " ".join(shown.split())
     for fact in (
@@ -132,6 +147,44 @@ def test_a_plan_takes_its_terms_from_the_review(lead):
     ):
         assert fact in text
     assert max(map(len, shown.splitlines())) < 80
+
+
+def test_every_choice_is_priced_at_the_reviews_own_expert_cost(lead):
+    lead.set(strategy={"name": "adaptive", "expert_cost": 7})
+    plan = api.Review(lead.folder).plan(30, changes={"marketplace.reward_per_answer": 1}, seeds=2)
+    assert plan.two_researchers == 2 * 30 * 700
+    for choice in plan.choices:
+        assert choice.with_experts == pytest.approx(choice.money.mean + 1400 * choice.left.mean)
+
+
+def test_an_entry_test_left_to_its_default_is_printed_as_its_length():
+    plan = api.plan(30, changes={"strategy.name": "single-run"}, seeds=2)
+    assert {tomllib.loads(choice.toml)["strategy"]["tests"] for choice in plan.choices} == {10}
+
+
+def test_prolific_takes_three_sevenths_and_the_site_nothing():
+    terms = {"marketplace.reward_per_answer": 0.07} | ONE_CHOICE
+    site, prolific = (
+        api.plan(30, changes=terms | {"marketplace.kind": kind}, seeds=2)
+        for kind in ("site", "prolific")
+    )
+    assert prolific.choices[0].money.mean == pytest.approx(site.choices[0].money.mean * 10 / 7)
+    assert "A pull market" in " ".join(site.assumptions)
+    assert "the higher of Prolific's two rates" in " ".join(prolific.assumptions)
+
+
+def test_volunteers_are_planned_in_answers(lead, tmp_path):
+    lead.set(marketplace={"kind": "site", "reward_per_answer": 0}, strategy={"expert_cost": 20})
+    words = ["plan", "--seeds", 2, *(f"--set={key}={value}" for key, value in ONE_CHOICE.items())]
+    shown = lead(*words, "-o", tmp_path / "p.svg").stdout
+    assert "Crowd's answers" in shown
+    assert "$" not in shown + (tmp_path / "p.svg").read_text()
+    plan = json.loads(lead(*words, "--json").stdout)
+    assert (plan["in_answers"], plan["budget"], plan["two_researchers"]) == (True, None, 18 * 40)
+
+    unpaid = trial(30, marketplace={"kind": "site"})
+    answers = len(run_scenario(Scenario(unpaid.setup), 0).screening.log)
+    assert run_sample(unpaid, 0).of_sample[0] == answers
 
 
 def test_the_printed_settings_make_the_review_that_choice(lead):

@@ -28,7 +28,9 @@ def after_a_faultless_baseline(name, **changes):
 @pytest.mark.parametrize("name", STRATEGIES)
 @pytest.mark.parametrize(("people", "expected"), [(1, Decision.EXCLUDE), (2, Decision.EXPERT)])
 def test_one_person_cannot_exclude_however_often_they_vote(name, people, expected):
-    screening = after_a_faultless_baseline(name, min_votes_to_exclude=people)
+    screening = after_a_faultless_baseline(
+        name, min_votes_to_exclude=people, aggregation="dawid-skene"
+    )
     for _ in range(3):
         cast(screening, 55, 0, outs=1)
     screening.close([55])

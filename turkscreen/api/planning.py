@@ -26,12 +26,15 @@ from turkscreen.settings import StrategySettings
 from turkscreen.strategies.protocol import Floats
 
 SWEEP: list[tuple[str, dict[str, tuple[float, ...]]]] = [
-    ("adaptive", {"expert_cost": (20, 100), "loss_ratio": (5, 70)}),
+    ("adaptive", {"loss_ratio": (5, 70)}),
     ("sm", {"tests": (5, 10), "exclude_threshold": (0.99, 0.999)}),
     ("m-runs", {"tests": (10,), "votes": (3, 5)}),
     ("single-run", {"tests": (10,), "votes": (3,)}),
 ]
-"""Each strategy is tried with every combination of its values."""
+"""Each strategy is tried with every combination of its values.
+
+`expert_cost` is not swept: it is a fact about the researchers, and prices every choice alike.
+"""
 
 MAX_SEEDS = 200
 _RESEARCHERS = 2
@@ -79,6 +82,7 @@ def make_plan(
         papers=premises.papers,
         relevant=world.papers * relevant_share(world),
         budget=premises.budget,
+        in_answers=premises.in_answers,
         two_researchers=round(_RESEARCHERS * premises.papers * premises.reading),
         rehearsal=premises.rehearsal,
         assumptions=[*premises.sentences(), method],
@@ -150,5 +154,6 @@ def _settings(premises: Premises, strategy: StrategySettings) -> dict[str, dict[
     swept = [key for name, grid in SWEEP if name == strategy.name for key in grid]
     keys = ["name", *swept, *_changed(premises, "strategy")]
     tables = {table: _changed(premises, table) for table in ("tasks", "marketplace")}
-    chosen = {key: getattr(strategy, key) for key in keys}
+    tests = strategy.entry_length(push=premises.setup.world.market == "push")
+    chosen = {key: tests if key == "tests" else getattr(strategy, key) for key in keys}
     return {"strategy": chosen} | {name: table for name, table in tables.items() if table}

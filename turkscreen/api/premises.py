@@ -1,5 +1,6 @@
 """What a plan takes as given: from the review where it can, and otherwise from assumptions."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,7 +17,22 @@ from turkscreen.rehearsal.world import World
 from turkscreen.settings import Money, StrategySettings, Table, validate
 from turkscreen.store.replay import Replay
 
-MARKETS = {"sandbox": ("push", fees.fee), "mturk": ("push", fees.fee)}
+
+def _no_fee(_cents: int) -> int:
+    return 0
+
+
+def _prolific_fee(cents: int) -> int:
+    """The higher of Prolific's two rates."""
+    return math.ceil(3 * cents / 7)
+
+
+MARKETS: dict[str, tuple[str, Callable[[int], int]]] = {
+    "sandbox": ("push", fees.fee),
+    "mturk": ("push", fees.fee),
+    "site": ("pull", _no_fee),
+    "prolific": ("pull", _prolific_fee),
+}
 """For each `marketplace.kind`: how it hands out tasks, and its fee on a payment."""
 
 _QUESTIONS_TO_MEASURE = 30
@@ -57,13 +73,18 @@ class Premises:
         return MARKETS[self.setup.marketplace.kind][1]
 
     @property
+    def in_answers(self) -> bool:
+        """Whether answers earn nothing, so that prices count them instead of cents."""
+        return not self.setup.marketplace.reward_per_answer
+
+    @property
     def reading(self) -> float:
-        """Cents for one researcher to read one paper."""
-        setup = self.setup
-        return setup.strategy.expert_cost * float(100 * setup.marketplace.reward_per_answer)
+        """The price of one researcher reading one paper."""
+        answer = 1 if self.in_answers else float(100 * self.setup.marketplace.reward_per_answer)
+        return self.setup.strategy.expert_cost * answer
 
     def sentences(self) -> Iterator[str]:
-        world, terms, strategy = self.setup.world, self.setup.marketplace, self.setup.strategy
+        world, strategy = self.setup.world, self.setup.strategy
         rest = self.papers - world.papers
         others = f"; {rest:,} more are settled by gold or have no abstract" if rest else ""
         yield f"The crowd screens {world.papers:,} papers from the start{others}."
@@ -84,17 +105,27 @@ class Premises:
         stay = f"They are a team of {world.team}." if world.team else stay
         yield f"{world.cheat_share:.0%} of applicants answer at random ({cheats}). {stay}"
         yield (
-            f"A {world.market} market pays ${terms.reward_per_answer} an answer, a bonus of "
-            f"${format_money(terms.bonus_cents)} and {self.fee(100)}% in fees. There are "
-            f"{world.gold_per_criterion} gold answers a criterion. An exclusion needs "
-            f"{strategy.min_votes_to_exclude} vote(s)."
+            f"{self._pay()} There are {world.gold_per_criterion} gold answers a criterion. "
+            f"An exclusion needs {strategy.min_votes_to_exclude} vote(s)."
         )
+        dollars = "" if self.in_answers else f"${self.reading / 100:,.2f}, or "
         yield (
-            f"A researcher's reading costs ${self.reading / 100:,.2f}, or "
-            f"{strategy.expert_cost:g} answers (strategy.expert_cost)."
+            f"A researcher's reading costs {dollars}{strategy.expert_cost:g} answers "
+            "(strategy.expert_cost)."
         )
         if self.changes:
             yield f"You set {', '.join(f'{key}={value}' for key, value in self.changes.items())}."
+
+    def _pay(self) -> str:
+        terms = self.setup.marketplace
+        if self.in_answers:
+            extras = " Your bonus and min_reward are not counted." if terms.is_paid else ""
+            return f"Answers earn no reward, so prices are in answers, not money.{extras}"
+        rate = " (3/7, the higher of Prolific's two rates)" if terms.kind == "prolific" else ""
+        return (
+            f"A {self.setup.world.market} market pays ${terms.reward_per_answer} an answer, a "
+            f"bonus of ${format_money(terms.bonus_cents)} and {self.fee(100)}% in fees{rate}."
+        )
 
 
 def premises_without_review(papers: int | None, changes: Mapping[str, Any]) -> Premises:
@@ -125,7 +156,8 @@ def premises_of(replay: Replay, papers: int | None, changes: Mapping[str, Any]) 
         gold = len(replay.gold_plan.tests + replay.gold_plan.examples) // len(names)
         world["gold_per_criterion"] = min(gold, _MOST_GOLD)
     tables = settings.model_dump(include={"strategy", "tasks", "marketplace"}) | {"world": world}
-    premises = _premises(tables, papers, changes, settings.budget_cents)
+    budget = settings.budget_cents if "budget" in settings.model_fields_set else None
+    premises = _premises(tables, papers, changes, budget)
     if (given := len(premises.setup.world.power)) != len(names):
         raise InputError(
             f"--set: `world.power` has {given} value(s), and the review has {len(names)} criteria. "
@@ -157,7 +189,8 @@ def _premises(
     setup = load_scenario("paper", {"world.market": MARKETS[kind][0]} | values).setup
     names = [f"Criterion {number + 1}" for number in range(len(setup.world.power))]
     cents = budget if stated is None else int(stated * 100)
-    return Premises(setup, changes, cents, names, setup.world.papers)
+    premises = Premises(setup, changes, cents, names, setup.world.papers)
+    return replace(premises, budget=None) if premises.in_answers else premises
 
 
 def _measure_criteria(replay: Replay) -> dict[int, tuple[float, float]]:

@@ -76,10 +76,13 @@ def _lines(plan: "Plan") -> Iterator[str]:
 def _table(plan: "Plan") -> Iterator[str]:
     about = f"{plan.papers:,} papers, about {plan.relevant:,.0f} relevant"
     yield click.style(f"Pareto-optimal choices for {about}", bold=True)
-    yield _ROW.format("", "Crowd with fees, $", "Relevant lost", "Left to experts", "With them, $")
+    crowd, whole = "Crowd with fees, $", "With them, $"
+    if plan.in_answers:
+        crowd, whole = "Crowd's answers", "With them"
+    yield _ROW.format("", crowd, "Relevant lost", "Left to experts", whole)
     for choice in plan.shortlist:
-        figures = _figure(choice.money, 100), _figure(choice.lost), _figure(choice.left)
-        yield _ROW.format(choice.label, *figures, f"{choice.with_experts / 100:,.0f}")
+        figures = _figure(choice.money, plan.unit), _figure(choice.lost), _figure(choice.left)
+        yield _ROW.format(choice.label, *figures, f"{choice.with_experts / plan.unit:,.0f}")
         marks = {
             "your settings now": choice.current,
             "not Pareto-optimal": not choice.pareto,
@@ -89,7 +92,8 @@ def _table(plan: "Plan") -> Iterator[str]:
         yield click.style(
             fill(notes, _WIDTH, initial_indent="    ", subsequent_indent="    "), dim=True
         )
-    yield _ROW.format("-", "0", "", f"{plan.papers:,}", f"{plan.two_researchers / 100:,.0f}")
+    no_crowd = plan.two_researchers / plan.unit
+    yield _ROW.format("-", "0", "", f"{plan.papers:,}", f"{no_crowd:,.0f}")
     yield "    no crowd: two researchers read everything"
     yield ""
     budget = "" if plan.budget is None else f"The budget is ${plan.budget / 100:,.2f}. "

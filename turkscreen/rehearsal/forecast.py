@@ -36,7 +36,10 @@ class Trial:
 
 
 class Outcome(NamedTuple):
-    """Each is (3,): cents, relevant papers lost, and papers left to experts."""
+    """Each is (3,): cents, relevant papers lost, and papers left to experts.
+
+    Where answers earn no reward, their number stands in for the cents.
+    """
 
     of_sample: Floats
     per_further_paper: Floats
@@ -56,7 +59,7 @@ def run_sample(trial: Trial, seed: int, papers: int | None = None) -> Outcome:
     run = run_scenario(Scenario(sampled), seed)
     screening = run.screening
     starts, sizes = np.array(screening.log.tasks, np.int64).reshape(-1, 2).T
-    cents = _task_prices(screening, starts, sizes, trial)
+    cents = _task_prices(screening, starts, sizes, trial) if terms.reward_per_answer else sizes
     lost, left = run.excluded & run.relevant, ~run.excluded
     of_sample = np.array([cents.sum(), lost.sum(), left.sum()], float)
 

@@ -22,7 +22,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Choice:
-    """Money is in cents.
+    """Money is in cents, or in answers if the plan is `in_answers`.
 
     Attributes:
         settings: what to put in `review.toml`, by table.
@@ -57,9 +57,9 @@ class Choice:
             lines += [f"[{name}]", *(f"{k} = {json.dumps(v)}" for k, v in table.items())]
         return "\n".join(lines)
 
-    def as_json(self) -> dict[str, Any]:
-        money = {name: round(cents) / 100 for name, cents in asdict(self.money).items()}
-        total = round(self.with_experts) / 100
+    def as_json(self, unit: int) -> dict[str, Any]:
+        money = {name: round(price) / unit for name, price in asdict(self.money).items()}
+        total = round(self.with_experts) / unit
         return asdict(self) | {"money": money, "with_experts": total, "toml": self.toml}
 
 
@@ -69,6 +69,7 @@ class Plan:
 
     Attributes:
         relevant: how many of the crowd's papers are expected to pass every criterion.
+        in_answers: answers earn no reward, so every price is a number of answers instead.
         two_researchers: the cost of two people reading every paper.
         rehearsal: some assumptions were measured from a rehearsal's votes.
         choices: all that were tried. Those worth showing come first, the cheapest leading.
@@ -77,10 +78,16 @@ class Plan:
     papers: int
     relevant: float
     budget: int | None
+    in_answers: bool
     two_researchers: int
     rehearsal: bool
     assumptions: list[str]
     choices: list[Choice]
+
+    @property
+    def unit(self) -> int:
+        """What a price is divided by to be shown: cents become dollars, and answers stay."""
+        return 1 if self.in_answers else 100
 
     @property
     def shortlist(self) -> list[Choice]:
@@ -90,7 +97,7 @@ class Plan:
         """Plain values, with money in major units."""
         return asdict(self) | {
             "budget": None if self.budget is None else self.budget / 100,
-            "two_researchers": self.two_researchers / 100,
-            "choices": [choice.as_json() for choice in self.choices],
+            "two_researchers": self.two_researchers / self.unit,
+            "choices": [choice.as_json(self.unit) for choice in self.choices],
             "caveat": CAVEAT,
         }

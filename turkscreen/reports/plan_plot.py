@@ -38,7 +38,7 @@ def save_plot(plan: Plan, path: Path) -> None:
     _draw_losses(losses, plan)
     _draw_costs(costs, plan)
     for axes in (losses, costs):
-        axes.xaxis.set_major_formatter(_DOLLARS)
+        axes.xaxis.set_major_formatter("{x:,.0f}" if plan.in_answers else _DOLLARS)
         axes.spines[["top", "right"]].set_visible(False)
     source = " (assumptions measured from a rehearsal)" if plan.rehearsal else ""
     figure.suptitle(f"Screening {plan.papers:,} papers, simulated{source}", fontweight="bold")
@@ -54,8 +54,8 @@ def _colour(choice: Choice) -> str:
 
 def _draw_losses(axes: Axes, plan: Plan) -> None:
     for choice in plan.shortlist:
-        x, y, colour = choice.money.mean / 100, choice.lost.mean, _colour(choice)
-        spreads = choice.lost.spread, choice.money.spread / 100
+        x, y, colour = choice.money.mean / plan.unit, choice.lost.mean, _colour(choice)
+        spreads = choice.lost.spread, choice.money.spread / plan.unit
         axes.errorbar(x, y, *spreads, color=colour, alpha=0.35, linewidth=1)
         name = "Your settings now" if choice.current else "Pareto-optimal, with its spread"
         axes.plot(x, y, "o", color=colour, markersize=14, label=name, clip_on=False)
@@ -65,30 +65,38 @@ def _draw_losses(axes: Axes, plan: Plan) -> None:
     for choice in plan.choices[len(plan.shortlist) :]:
         name = "Beaten by another choice"
         axes.plot(
-            choice.money.mean / 100, choice.lost.mean, "x", color=_BEATEN, label=name, zorder=1
+            choice.money.mean / plan.unit,
+            choice.lost.mean,
+            "x",
+            color=_BEATEN,
+            label=name,
+            zorder=1,
         )
     axes.set_xscale("log")  # The best choices lie close together, at the cheap end.
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
     axes.xaxis.set_minor_locator(NullLocator())
     (start, end), top = axes.get_xlim(), axes.get_ylim()[1]
     axes.set(xlim=(start, end), ylim=(-0.04 * top, top))
-    if plan.budget is not None and (budget := plan.budget / 100) < end:
+    if plan.budget is not None and (budget := plan.budget / plan.unit) < end:
         name = rf"Over the budget of \${budget:,.0f}"
         axes.axvspan(max(budget, start), end, color=_BUDGET, alpha=0.08, linewidth=0, label=name)
     handles, names = axes.get_legend_handles_labels()
     once = dict(zip(names, handles, strict=True))
     axes.legend(once.values(), once.keys(), markerscale=0.7, **_LEGEND)
+    price = "The crowd's answers" if plan.in_answers else "Paid for the crowd, with fees"
     axes.set(
         title="Price against loss",
-        xlabel="Paid for the crowd, with fees (log scale)",
+        xlabel=f"{price} (log scale)",
         ylabel=f"Relevant papers lost, of about {plan.relevant:,.0f}",
     )
 
 
 def _draw_costs(axes: Axes, plan: Plan) -> None:
     choices = plan.shortlist
-    crowd = [choice.money.mean / 100 for choice in choices] + [0]
-    totals = [choice.with_experts / 100 for choice in choices] + [plan.two_researchers / 100]
+    crowd = [choice.money.mean / plan.unit for choice in choices] + [0]
+    totals = [choice.with_experts / plan.unit for choice in choices] + [
+        plan.two_researchers / plan.unit
+    ]
     left = [choice.left.mean for choice in choices] + [plan.papers]
     names = [f"{choice.summary}  {choice.label}" for choice in choices] + ["No crowd"]
     rows = range(len(names))
@@ -100,4 +108,5 @@ def _draw_costs(axes: Axes, plan: Plan) -> None:
     axes.invert_yaxis()
     axes.margins(x=0.22)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.set(title="Whole cost", xlabel="The crowd, then two researchers reading what is left")
+    title = "Whole cost, in answers" if plan.in_answers else "Whole cost"
+    axes.set(title=title, xlabel="The crowd, then two researchers reading what is left")

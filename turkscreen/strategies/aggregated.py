@@ -44,5 +44,6 @@ def classify(
     outs, ins = evidence.outs[papers], evidence.ins[papers]
     backed, ground = grounds_for_exclusion(outs, ins, p, settings.min_votes_to_exclude)
     heard = ((outs + ins > 0) | (evidence.known[papers] != 0)).all(axis=1)
-    kept = np.where(heard & ~out, Decision.INCLUDE, Decision.EXPERT)
+    likely_in = (1 - p).prod(axis=1) >= 0.5
+    kept = np.where(heard & likely_in & ~out, Decision.INCLUDE, Decision.EXPERT)
     return np.where(out & backed, Decision.EXCLUDE, kept), ground
