@@ -6,7 +6,7 @@ from turkscreen.daemon.errands import Errands
 from turkscreen.daemon.leases import CURSOR
 from turkscreen.daemon.supply import gold_obstacle, shortage
 from turkscreen.daemon.turnout import Turnout
-from turkscreen.markets.protocol import PullMarket, Stock
+from turkscreen.markets.protocol import PullMarket, Stock, StockState
 from turkscreen.store import control, money, tasks
 from turkscreen.store.control import Mode
 from turkscreen.store.papers import mark_examples
@@ -56,7 +56,7 @@ class Stocker:
     def send(self, errands: Errands, *, buying: bool) -> None:
         replay, screening = self._replay, self._replay.screening
         running = buying and control.mode(self._store) == Mode.RUNNING
-        state = "over" if not replay.any_open else "open" if running else "paused"
+        state: StockState = "over" if not replay.any_open else "open" if running else "paused"
         queue, allowance, after = screening.queue, self._allowance(), self._store.get(CURSOR)
         if (state, queue, allowance, after) == self._sent:
             return

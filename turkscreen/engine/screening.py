@@ -149,6 +149,11 @@ class Screening:
         counts[[worker for worker, record in self.records.items() if record.standing.counts]] = True
         return np.asarray(counts[answers.worker] & (answers.use <= Use.UNCHECKED))
 
+    def _backs_nothing(self, answers: Answers) -> Mask:
+        """A released worker's votes are weighed, but are none of those that an exclusion needs."""
+        released = [w for w, record in self.records.items() if record.standing is Standing.RELEASED]
+        return np.asarray(np.isin(answers.worker, released) & (answers.vote == Vote.OUT))
+
     def _by_people(self, answers: Answers) -> Mask:
         machines = [worker for worker, record in self.records.items() if record.machine]
         return ~np.isin(answers.worker, machines)
@@ -181,17 +186,18 @@ class Screening:
         barred: list[int] = []
         while True:
             counted = self._counted(answers)
-            accepted = counted & self._is_work(answers) & by_people
+            accepted = counted & self._is_work(answers) & ~self._backs_nothing(answers)
             self._tally.update(answers, accepted, by_people)
             news = self._reopen_and_overrule()
             plan = self.strategy.plan(self._evidence(answers, counted, awaited, news))
             self.power, self.accuracy = plan.power, plan.accuracy
-            watched = accepted & (answers.use == Use.UNCHECKED)
-            if self.settings.models_workers or not watched.any():
+            watched = accepted & by_people & (answers.use == Use.UNCHECKED)
+            shut_out = self._shut_out(plan.advice.release, Standing.RELEASED, RELEASED)
+            if watched.any() and not self.settings.models_workers:
+                shut_out = self._bar_careless(answers.where(watched))
+            if not shut_out:
                 break
-            if not (careless := self._bar_careless(answers.where(watched))):
-                break
-            barred += careless
+            barred += shut_out
         self.second_look, self.unjudgeable = plan.advice.second_look, plan.advice.unjudgeable
         self.unfair_tests = plan.advice.unfair_tests
         verdicts, papers = self.verdicts, plan.papers
@@ -205,7 +211,7 @@ class Screening:
         )
         verdicts.p_exclude[papers] = plan.p_exclude
         self.queue = Queue(plan.requests, self.shape[1])
-        return barred + self._shut_out(plan.advice.release, Standing.RELEASED, RELEASED)
+        return barred
 
     def _evidence(self, answers: Answers, counted: Mask, pending: Ints, news: bool) -> Evidence:
         tally, settings = self._tally, self.settings

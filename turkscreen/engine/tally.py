@@ -23,7 +23,10 @@ class Tally:
         self._accepted = np.zeros(0, bool)
 
     def update(self, answers: Answers, accepted: Mask, by_people: Mask) -> None:
-        """Count the `accepted` ones among `answers`, which extends those given last time."""
+        """Count the `accepted` ones among `answers`, which extends those given last time.
+
+        A machine's vote is part of the checksum, and of no count.
+        """
         known = len(self._accepted)
         np.add.at(self.attempts.ravel(), answers.question[known:][by_people[known:]], 1)
         changed = accepted.copy()
@@ -31,7 +34,11 @@ class Tally:
         rows = np.flatnonzero(changed)
         worker, question, vote = answers.worker[rows], answers.question[rows], answers.vote[rows]
         sign = np.where(accepted[rows], 1, -1)
-        np.add.at(self._by_vote.ravel(), (vote + 1) * self.attempts.size + question, sign)
+        np.add.at(
+            self._by_vote.ravel(),
+            (vote + 1) * self.attempts.size + question,
+            sign * by_people[rows],
+        )
         marks = scramble((worker * 3 + vote) * 1_000_003 + question)
         np.add.at(self.checksum, question // self.attempts.shape[1], sign * marks)
         self._accepted = accepted

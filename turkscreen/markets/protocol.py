@@ -94,6 +94,9 @@ class Progress:
     submissions: list[Submission]
 
 
+StockState = Literal["open", "paused", "over"]
+
+
 class Stock(BaseModel):
     """All that a pull market needs to hand out work. Questions are numbered by `criteria`.
 
@@ -106,7 +109,7 @@ class Stock(BaseModel):
         after: the last change to a lease that `queue` and `allowance` allow for.
     """
 
-    state: Literal["open", "paused", "over"]
+    state: StockState
     title: str
     criteria: list[Criterion]
     gold: dict[int, int]

@@ -152,7 +152,8 @@ def add_submission(
 def submissions_after(store: Store, last: int) -> Iterator[StoredSubmission]:
     rows = store.stream(
         "SELECT s.id, task, worker, entry, more_tests, s.submitted - started, answers, "
-        "papers, criteria FROM submissions s JOIN tasks ON tasks.id = task WHERE s.id > ? ORDER BY s.id",
+        "papers, criteria FROM submissions s JOIN tasks ON tasks.id = task "
+        "WHERE s.id > ? ORDER BY s.id",
         last,
     )
     for *row, papers, criteria in rows:

@@ -31,6 +31,7 @@ _TEMPER, _MOST_CERTAIN = 0.3, 0.99
 _STAKE_PER_BASELINE_PAPER = 60
 _SMALLEST_BASELINE = 6
 _REOPEN_MARGIN = 0.5
+_GROWTH_BEFORE_STARTING_OVER = 1.02
 _STALLED_BELOW = 0.25
 _GUESSING_BELOW = 0.62
 _UNFAIR_ERRORS = 1.3
@@ -41,23 +42,32 @@ class Adaptive:
     def __init__(self, settings: StrategySettings) -> None:
         self.settings = settings
         self._learner = Learner()
+        self._started_over_at = 0
         self._second_look = np.empty(0, np.int64)
         # The more a lost paper costs, the more it is worth to know the crowd before trusting it.
         papers = round(settings.expert_cost * settings.loss_ratio / _STAKE_PER_BASELINE_PAPER)
         self._baseline = min(settings.baseline_papers, max(_SMALLEST_BASELINE, papers))
 
     def plan(self, evidence: Evidence) -> Plan:
-        fit = self._learner.fit(evidence)
-        # Decisions are made again when the model has moved, and once more before the review ends.
-        # With no news at all they stand, so a finished review stays finished.
-        everything = evidence.news and fit.renewed
-        plan = self._judge(evidence, fit, everything)
-        if evidence.news and not everything and _is_done(plan):
-            plan = self._judge(evidence, fit, everything=True)
-        if evidence.news and _is_done(plan):
+        crowd_at_work = bool(evidence.undecided.any())
+        if crowd_at_work:
+            fit = self._learner.fit(evidence)
+            plan = self._judge(evidence, fit, everything=fit.renewed)
+            if not _is_done(plan):
+                return replace(plan, advice=replace(plan.advice, second_look=self._second_look))
+        else:
+            # What experts teach once the crowd has gone sends doubtful papers to them, not back.
+            evidence = replace(evidence, room=np.zeros_like(evidence.room))
+        # The last word is a fit from scratch, so that it does not depend on when the daemon ran.
+        # With no news at all the decisions stand, and a finished review stays finished.
+        answers = len(evidence.counted)
+        if not crowd_at_work or answers > _GROWTH_BEFORE_STARTING_OVER * self._started_over_at:
+            self._learner, self._started_over_at = Learner(), answers
+            fit = self._learner.fit(evidence)
+        plan = self._judge(evidence, fit, everything=evidence.news)
+        if crowd_at_work and _is_done(plan):
             plan = self._with_second_baseline(evidence, plan)
-        if _is_done(plan) or (evidence.labels.any() and fit.renewed):
-            self._second_look = self._choose_second_look(evidence, fit, plan)
+        self._second_look = self._choose_second_look(evidence, fit, plan)
         return replace(plan, advice=replace(plan.advice, second_look=self._second_look))
 
     def _judge(self, evidence: Evidence, fit: Fit, everything: bool) -> Plan:
