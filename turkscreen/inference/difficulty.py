@@ -23,7 +23,7 @@ EASES = len(_EASE)
 
 # None is 0: workers who all make the same mistake look just like workers who are right, so no
 # pattern of votes can show that errors are independent.
-SPREADS = np.array([0.75, 1.0, 1.5, 2.0, 2.5, 3.0])
+SPREADS = np.array([0.9, 1.2, 1.6, 2.0, 2.5, 3.0])
 _LOG_PRIOR = -2.5 * SPREADS
 
 
