@@ -1,14 +1,17 @@
 """Task pages: the HTML form that a worker fills in, and the answers that it posts."""
 
 import itertools
+import re
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import jinja2
 import lxml.html
 from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
 
 from turkscreen.domain import Answer, Paper, TaskPage
 from turkscreen.errors import InputError
@@ -21,7 +24,7 @@ _CURE = "Correct the template, or remove it to use the built-in one."
 class PageRenderer:
     """Renders the packaged templates, or those of the same name in the folder `overrides`."""
 
-    def __init__(self, overrides: Path | None = None) -> None:
+    def __init__(self, overrides: Path | None = None, *, reload: bool = True) -> None:
         packaged = jinja2.PackageLoader("turkscreen.templates", "")
         self._overrides = _OverrideLoader([overrides] if overrides else [])
         self._environment = SandboxedEnvironment(
@@ -29,6 +32,7 @@ class PageRenderer:
                 [self._overrides, packaged, jinja2.PrefixLoader({"default": packaged})]
             ),
             autoescape=True,
+            auto_reload=reload,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             keep_trailing_newline=True,
@@ -36,15 +40,27 @@ class PageRenderer:
 
     def render(self, page: TaskPage) -> str:
         """One self-contained ASCII document. Raises InputError if an override is broken."""
+        html = ascii_page(self.render_template("task.html", _variables(page)))
+        if self._overrides.used:
+            self._require_fields(html, page)
+        return html
+
+    def render_on_site(
+        self, page: TaskPage, keywords: Sequence[str], variables: Mapping[str, object]
+    ) -> str:
+        """The same page with the worker site's transport, and `keywords` highlighted."""
+        html = self.render_template("site/task.html", {**variables, **_variables(page, keywords)})
+        if self._overrides.used:
+            self._require_fields(html, page, hidden=("csrf", "lease"))
+        return html
+
+    def render_template(self, name: str, variables: Mapping[str, object]) -> str:
         try:
-            html = ascii_page(self._environment.get_template("task.html").render(_variables(page)))
+            return self._environment.get_template(name).render(variables)
         except Exception as error:  # a template can raise anything
             if isinstance(error, InputError) or not self._overrides.used:
                 raise
             raise InputError(f"{self._place(error)}: {_cause(error)}. {_CURE}") from error
-        if self._overrides.used:
-            self._require_radios(html, page)
-        return html
 
     def _place(self, error: Exception) -> str:
         # Jinja puts each template's file and line into the traceback, for syntax errors too.
@@ -53,7 +69,7 @@ class PageRenderer:
                 return f"{frame.filename}, line {frame.lineno}"
         return self._overrides.names()
 
-    def _require_radios(self, html: str, page: TaskPage) -> None:
+    def _require_fields(self, html: str, page: TaskPage, hidden: Sequence[str] = ()) -> None:
         document = lxml.html.document_fromstring(f"<html>{html}")  # lxml refuses an empty page
         offered = {
             (field.name, field.get("value"))
@@ -68,6 +84,11 @@ class PageRenderer:
                         f'<input type="radio" name="{_field(number)}" value="{answer}">, '
                         f"so workers could not answer it. {_CURE}"
                     )
+        if not set(hidden) <= set(document.xpath("//form//input/@name")):
+            raise InputError(
+                f"{self._overrides.names()}: the page's form lacks the block named transport, "
+                f"so the worker site could not take its answers. {_CURE}"
+            )
 
 
 def read_answers(fields: Iterable[tuple[str, str]], count: int) -> list[Answer | None]:
@@ -119,11 +140,31 @@ def _cause(error: Exception) -> str:
     return str(error).rstrip(".")
 
 
-def _text(paper: Paper) -> dict[str, object]:
-    return {"title": shown_title(paper), "abstract": shown_abstract(paper)}
+def paper_text(paper: Paper, keywords: Sequence[str] = ()) -> dict[str, object]:
+    pattern = _keyword_pattern(tuple(keywords))
+    texts = {"title": shown_title(paper), "abstract": shown_abstract(paper)}
+    return {name: _marked(text, pattern) if pattern else text for name, text in texts.items()}
 
 
-def _variables(page: TaskPage) -> dict[str, object]:
+@lru_cache(maxsize=4)
+def _keyword_pattern(keywords: tuple[str, ...]) -> re.Pattern[str] | None:
+    """Whole words and phrases in any case, the longest first. A final * stands for any ending."""
+    choices = [
+        r"\s+".join(map(re.escape, words)) + r"\w*" * keyword.endswith("*")
+        for keyword in sorted(keywords, key=len, reverse=True)
+        if (words := keyword.rstrip("*").split())
+    ]
+    return re.compile(rf"(?<!\w)({'|'.join(choices)})(?!\w)", re.IGNORECASE) if choices else None
+
+
+@lru_cache(maxsize=4096)
+def _marked(text: str, pattern: re.Pattern[str]) -> Markup:
+    mark = Markup("<mark>{}</mark>")
+    parts = enumerate(pattern.split(text))
+    return Markup().join(mark.format(part) if place % 2 else part for place, part in parts)
+
+
+def _variables(page: TaskPage, keywords: Sequence[str] = ()) -> dict[str, object]:
     """Templates get no paper IDs or imported fields, so no override can give gold away by them."""
     numbers = itertools.count(1)
     sections = [
@@ -132,12 +173,12 @@ def _variables(page: TaskPage) -> dict[str, object]:
             "question": section.criterion.question,
             "guidance": section.criterion.guidance,
             "examples": [
-                _text(example.paper)
+                paper_text(example.paper, keywords)
                 | {"answer": example.answer, "explanation": example.explanation}
                 for example in section.examples
             ],
             "papers": [
-                _text(paper) | {"number": number, "field": _field(number)}
+                paper_text(paper, keywords) | {"number": number, "field": _field(number)}
                 for paper, number in zip(section.papers, numbers, strict=False)
             ],
         }

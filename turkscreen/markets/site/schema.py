@@ -26,6 +26,7 @@ CREATE TABLE people (
     access INTEGER,  -- the daemon's word: 0 shuts them out, and NULL leaves it to the gate
     twin_of INTEGER REFERENCES people  -- an earlier arrival who seems to be the same person
 );
+CREATE INDEX people_by_twin ON people (twin_of);
 
 CREATE TABLE leases (
     id INTEGER PRIMARY KEY,

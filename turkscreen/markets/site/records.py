@@ -1,0 +1,98 @@
+"""What the site knows of a person from their own leases, without waiting for the daemon."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from turkscreen.engine.answers import MISSING
+from turkscreen.engine.gate import Record, fresh_checks, judge
+from turkscreen.markets.pages import read_answers
+from turkscreen.markets.site.shelf import Shelf
+from turkscreen.store.database import Store
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """A row of `people`."""
+
+    id: int
+    name: str
+    kind: str
+    token_hash: str | None
+    last_active: float
+    consented: float | None
+    practised: float | None
+    access: int | None
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """Submitted work. `tasks` leaves out the entry test; `answers` and `cents` include it."""
+
+    tasks: int
+    answers: int
+    minutes: int
+    cents: int
+
+
+def find_visitor(site: Store, person: int | None) -> Visitor | None:
+    rows = site.rows(
+        "SELECT id, name, kind, token_hash, last_active, consented, practised, access "
+        "FROM people WHERE id = ?",
+        person,
+    )
+    return Visitor(*rows[0]) if rows else None
+
+
+def contribution(site: Store, person: int) -> Contribution:
+    [row] = site.rows(
+        "SELECT total(NOT entry), total(json_array_length(papers)), "
+        "total(min(submitted, expires) - started) / 60, total(reward) "
+        "FROM leases WHERE person = ? AND state = 'submitted'",
+        person,
+    )
+    return Contribution(*map(round, row))
+
+
+def rebuild_record(site: Store, shelf: Shelf, person: Visitor) -> Record:
+    record = Record(invited=person.kind == "invited")
+    for lease in site.records(
+        "SELECT * FROM leases WHERE person = ? AND state = 'submitted' ORDER BY change", person.id
+    ):
+        add_submission(record, shelf, lease)
+    return record
+
+
+def add_submission(record: Record, shelf: Shelf, lease: Mapping[str, Any]) -> None:
+    stock, criteria = shelf.stock, json.loads(lease["criteria"])
+    questions = shelf.questions(json.loads(lease["papers"]), criteria)
+    answers = read_answers(json.loads(lease["fields"]), len(criteria))
+    votes = [
+        MISSING if answer is None else int(stock.criteria[shelf.numbers[criterion]].vote(answer))
+        for criterion, answer in zip(criteria, answers, strict=True)
+        if criterion in shelf.numbers
+    ]
+    seconds = lease["submitted"] - lease["started"]
+    judge(
+        record,
+        fresh_checks(record, stock.gold, questions, votes),
+        votes,
+        entry=bool(lease["entry"]),
+        rushed=seconds < stock.tasks.min_seconds_per_answer * len(answers),
+        more=bool(lease["more_tests"]),
+    )
+    record.seen.update(questions)
+
+
+def shown_to_twins(site: Store, shelf: Shelf, person: int) -> set[int]:
+    """Every question ever leased to someone who seems to be this person."""
+    rows = site.rows(
+        "WITH RECURSIVE twins(id) AS (VALUES (?1) "
+        "UNION SELECT twin_of FROM people JOIN twins USING (id) WHERE twin_of IS NOT NULL "
+        "UNION SELECT people.id FROM people JOIN twins ON twin_of = twins.id) "
+        "SELECT papers, criteria FROM twins CROSS JOIN leases ON person = twins.id "
+        "WHERE twins.id != ?1",
+        person,
+    )
+    return {q for row in rows for q in shelf.questions(*map(json.loads, row))}
