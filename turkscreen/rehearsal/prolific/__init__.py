@@ -1,1 +1,7 @@
-"""A stand-in for Prolific on loopback."""
+"""A stand-in for Prolific, which has no sandbox of its own."""
+
+from turkscreen.rehearsal.prolific.server import Books, ProlificStandIn
+from turkscreen.rehearsal.prolific.wire import Exchange
+from turkscreen.rehearsal.sandbox import Faults
+
+__all__ = ["Books", "Exchange", "Faults", "ProlificStandIn"]

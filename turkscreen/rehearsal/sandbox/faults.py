@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict, deque
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 
 from turkscreen.errors import InputError
@@ -35,28 +36,37 @@ class Faults:
                 raise InputError(f"The {fault} rate is {rate}. Give a chance from 0 to 1.")
 
 
-def _can_strike(fault: str, operation: str) -> bool:
-    return fault != "lag" or operation in TOO_EARLY
-
-
 class FaultPlan:
-    def __init__(self, rates: Faults, seed: str) -> None:
+    """`kinds` are the faults that can be injected, and `lagging` the operations that can lag."""
+
+    def __init__(
+        self,
+        rates: Faults,
+        seed: str,
+        kinds: Collection[str] = FAULTS,
+        lagging: Collection[str] = tuple(TOO_EARLY),
+    ) -> None:
+        self.kinds = kinds
+        self.lagging = lagging
         self.rates: dict[str, float] = asdict(rates)
         self.rng = random.Random(seed)
         self.injected: dict[str, deque[str]] = defaultdict(deque)
 
+    def _can_strike(self, fault: str, operation: str) -> bool:
+        return fault != "lag" or operation in self.lagging
+
     def inject(self, operation: str, fault: str, times: int) -> None:
-        if fault not in FAULTS:
-            raise InputError(f"There is no fault {fault!r}. Choose from {', '.join(FAULTS)}.")
-        if not _can_strike(fault, operation):
-            raise InputError(f"{operation} never lags. Choose from {', '.join(TOO_EARLY)}.")
+        if fault not in self.kinds:
+            raise InputError(f"There is no fault {fault!r}. Choose from {', '.join(self.kinds)}.")
+        if not self._can_strike(fault, operation):
+            raise InputError(f"{operation} never lags. Choose from {', '.join(self.lagging)}.")
         self.injected[operation].extend([fault] * times)
 
     def draw(self, operation: str) -> str | None:
         if self.injected[operation]:
             return self.injected[operation].popleft()
         for fault, rate in self.rates.items():
-            if self.rng.random() < rate and _can_strike(fault, operation):
+            if self.rng.random() < rate and self._can_strike(fault, operation):
                 return fault
         return None
 

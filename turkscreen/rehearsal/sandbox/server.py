@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import filelock
 
@@ -18,6 +18,8 @@ from turkscreen.rehearsal.sandbox.scheduler import Scheduler
 from turkscreen.rehearsal.sandbox.state import Json, State
 from turkscreen.rehearsal.sandbox.timeline import Timeline, dispose
 from turkscreen.rehearsal.sandbox.wire import OPERATIONS, Api
+
+AnyState = TypeVar("AnyState", bound=State)
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,10 @@ class Sandbox:
         dropout: float = 0.03,
         seed: int = 0,
     ) -> None:
-        _require_range("port", port, 0, 65_535)
-        _require_range("speed", speed, 1, 10**9)
-        _require_range("balance", balance, 0, 10**15)
-        _require_range("dropout", dropout, 0, 1)
+        require_range("port", port, 0, 65_535)
+        require_range("speed", speed, 1, 10**9)
+        require_range("balance", balance, 0, 10**15)
+        require_range("dropout", dropout, 0, 1)
         self._path = state
         self._crowd = crowd
         self._port = port
@@ -77,7 +79,8 @@ class Sandbox:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             listener = stack.enter_context(web.listen(self._port))
-            state = self._open_state(stack)
+            state = open_state(stack, State, self._path, self._balance, self._seed)
+            state.db.create_function("meets", 3, requirements.meets, deterministic=True)
             scheduler = None
             with state.transaction():
                 if self._crowd is not None:
@@ -95,23 +98,6 @@ class Sandbox:
         self._running = None
         self._stack.close()
 
-    def _open_state(self, stack: ExitStack) -> State:
-        try:
-            lock = filelock.FileLock(f"{self._path.resolve()}.lock", timeout=0, thread_local=False)
-            stack.enter_context(lock)
-            state = State(self._path, self._balance, self._seed)
-        except filelock.Timeout as error:
-            raise InputError(
-                f"Another sandbox is serving {self._path}. Stop it, or name another state file."
-            ) from error
-        except (OSError, sqlite3.DatabaseError) as error:
-            raise InputError(
-                f"The sandbox cannot keep its state in {self._path}: {error}. Name another file."
-            ) from error
-        stack.enter_context(closing(state.db))
-        state.db.create_function("meets", 3, requirements.meets, deterministic=True)
-        return state
-
     @property
     def _api(self) -> Api:
         if self._running is None:
@@ -120,7 +106,7 @@ class Sandbox:
 
     def advance(self, seconds: float) -> None:
         """Move the clock on, the crowd working meanwhile."""
-        _require_range("advance", seconds, 0, 10**9)
+        require_range("advance", seconds, 0, 10**9)
         with self._api.timeline.present(skip=seconds):
             pass
 
@@ -179,7 +165,27 @@ class Sandbox:
             dispose(state, hit_id)
 
 
-def _require_range(name: str, value: float, least: int, most: int) -> None:
+def open_state(
+    stack: ExitStack, kind: type[AnyState], path: Path, balance: int, seed: int
+) -> AnyState:
+    """Open a state file for this server alone, until `stack` closes."""
+    try:
+        lock = filelock.FileLock(f"{path.resolve()}.lock", timeout=0, thread_local=False)
+        stack.enter_context(lock)
+        state = kind(path, balance, seed)
+    except filelock.Timeout as error:
+        raise InputError(
+            f"Another sandbox is serving {path}. Stop it, or name another state file."
+        ) from error
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise InputError(
+            f"The sandbox cannot keep its state in {path}: {error}. Name another file."
+        ) from error
+    stack.enter_context(closing(state.db))
+    return state
+
+
+def require_range(name: str, value: float, least: int, most: int) -> None:
     if not least <= value <= most:
         raise InputError(f"The sandbox's {name} is {value}. Give a number from {least} to {most}.")
 

@@ -20,10 +20,15 @@ HOST = "127.0.0.1"
 MAX_BODY_BYTES = 1_000_000
 
 
-def build_app(api: Api) -> Flask:
+def bare_app() -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, TRUSTED_HOSTS=[HOST, "localhost"])
     app.jinja_loader = jinja2.PackageLoader("turkscreen.templates", "")
+    return app
+
+
+def build_app(api: Api) -> Flask:
+    app = bare_app()
     app.add_url_rule("/", view_func=api.serve, methods=["POST"])
     app.register_blueprint(worker_pages(api.timeline))
 
@@ -48,7 +53,7 @@ def listen(port: int) -> socket.socket:
 
 
 @contextmanager
-def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
+def serving(app: Flask, listener: socket.socket, threads: int = 4) -> Iterator[None]:
     channels: dict[int, Any] = {}
     server = create_server(
         app,
@@ -56,6 +61,9 @@ def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
         sockets=[listener],
         # Up to here the app does the refusing, so that the reply names the sandbox.
         max_request_body_size=16 * MAX_BODY_BYTES,
+        # Lets a request that is being held up learn that its caller has left.
+        channel_request_lookahead=1,
+        threads=threads,
     )
     stopping = threading.Event()
 
