@@ -1,11 +1,9 @@
 """A review whose stock is written by hand, and people who use its site without a browser."""
 
-import hashlib
 import re
 import socket
 import subprocess
 import sys
-import time
 from contextlib import closing, contextmanager
 
 import lxml.html
@@ -13,8 +11,9 @@ import lxml.html
 from turkscreen.api.folder import read_settings
 from turkscreen.domain import Paper
 from turkscreen.markets.protocol import Stock
-from turkscreen.markets.site.market import OPEN_LINK, Site
-from turkscreen.markets.site.schema import open_site
+from turkscreen.markets.site.market import Site
+from turkscreen.markets.site.people import token_hash
+from turkscreen.markets.site.schema import OPEN_LINK, open_site
 from turkscreen.store.database import Store
 from turkscreen.store.papers import add_papers
 from turkscreen.web.app import create_app
@@ -33,7 +32,7 @@ id = "imaging"
 question = "Was an imaging test studied?"
 guidance = "CT, MRI and ultrasound all count."
 [tasks]
-size = 6
+size = 8
 min_seconds_per_answer = 0
 [marketplace]
 kind = "site"
@@ -42,10 +41,6 @@ kind = "site"
 
 def truth(paper):
     return "no" if paper % 2 else "yes"
-
-
-def sha256(token):
-    return hashlib.sha256(token.encode()).hexdigest()
 
 
 class Review:
@@ -92,12 +87,12 @@ class Review:
     def invite(self, name, kind="invited"):
         self.db.execute(
             "INSERT INTO people (name, kind, token_hash, last_active) VALUES (?, ?, ?, 0)",
-            *(name, kind, sha256(f"token-of-{name}")),
+            *(name, kind, token_hash(f"token-of-{name}")),
         )
         return f"/join/token-of-{name}"
 
     def open_link(self):
-        self.db.put(OPEN_LINK, {"token_hash": sha256("for-anyone"), "created": time.time()})
+        self.db.put(OPEN_LINK, {"token_hash": token_hash("for-anyone"), "created": 0})
         return "/open/for-anyone"
 
     def newcomer(self, name, kind="invited"):

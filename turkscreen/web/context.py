@@ -31,7 +31,7 @@ VisitCheck = Callable[[Visitor, str | None, Situation], ResponseReturnValue | No
 """Given the person and their visit, returns the reply that ends the visit, or None to go on.
 
 It is asked with "lease" before each new lease, and with the page's name before a page that has
-no task. It is called outside any lock or transaction.
+no task. It is called outside any lock or transaction, and again whenever a waiting page polls.
 """
 
 

@@ -1,13 +1,13 @@
 """Coming in: personal links, the open link, and consent."""
 
-import hashlib
 import secrets
 import time
 
 from flask import Flask, abort, request, session
 from flask.typing import ResponseReturnValue
 
-from turkscreen.markets.site.market import OPEN_LINK
+from turkscreen.markets.site import people
+from turkscreen.markets.site.schema import OPEN_LINK
 from turkscreen.store.database import Store
 from turkscreen.web.context import Context, home
 from turkscreen.web.guards import fingerprint
@@ -30,7 +30,9 @@ class Doors:
 
     def join(self, token: str) -> ResponseReturnValue:
         context, before = self._context, self._context.visitor()
-        person = context.site().value("SELECT id FROM people WHERE token_hash = ?", _hash(token))
+        person = context.site().value(
+            "SELECT id FROM people WHERE token_hash = ?", people.token_hash(token)
+        )
         if person is None:
             return self._dead_link(), 404
         if before and before.kind == "open" and before.id != person:
@@ -46,9 +48,9 @@ class Doors:
     def open(self, token: str) -> ResponseReturnValue:
         if "person" in session:
             return home()
-        if not self._is_open_link(_hash(token)):
+        if not self._is_open_link(people.token_hash(token)):
             return self._dead_link(), 404
-        session["link"] = _hash(token)
+        session["link"] = people.token_hash(token)
         session.setdefault("nonce", secrets.token_hex(16))
         return home()
 
@@ -123,7 +125,3 @@ class Doors:
     def _dead_link(self) -> str:
         text = "It is incomplete, or it has been withdrawn. Ask the researchers for a new one."
         return self._context.notice("This link does not work", text)
-
-
-def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

@@ -38,12 +38,12 @@ class Work:
         if not (person := self._person()):
             return self._doors.outside()
         counter = self._context.counter
-        if not person.practised:
+        if not (person.consented and person.practised):
             if (found := counter.look(person)) and not isinstance(found, Held):
                 return self._idle(person, found)
             if not person.consented:
                 return self._doors.consent_page()
-            if page := self._practice_page(person):
+            if not person.practised and (page := self._practice_page(person)):
                 return page
         asks_first = self._context.visit_check and not counter.look(person)
         if asks_first and (reply := self._ask(person, "lease")) is not None:

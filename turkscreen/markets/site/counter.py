@@ -85,9 +85,7 @@ class Counter:
         """Store a lease's answers, once. `flags` has notes on unclear questions, by section."""
         with self.writing() as site:
             rows = site.records("SELECT * FROM leases WHERE key = ? AND person = ?", key, person.id)
-            if rows and rows[0]["state"] == "lapsed":
-                self._version = None  # the daemon may have lapsed it, which frees its money
-            if not rows or not (shelf := self._current(site)):
+            if not rows or not (shelf := self._current(site, rows[0])):
                 return "unknown"
             lease, record = rows[0], self._record(site, shelf, person)
             if lease["state"] == "submitted":
@@ -130,7 +128,11 @@ class Counter:
             self._lapse(site, held)
         return None
 
-    def _current(self, site: Store) -> Shelf | None:
+    def _current(self, site: Store, lease: Mapping[str, Any] | None = None) -> Shelf | None:
+        """The shelf, made anew after a restock, or if `lease` has lapsed and left it short."""
+        lapsed_at = lease["change"] if lease and lease["state"] == "lapsed" else 0
+        if self._shelf and lapsed_at > self._shelf.made_at_change:
+            self._version = None
         version = site.rows(
             "SELECT key, iif(key = 'stock', '', value) FROM meta "
             "WHERE key IN ('id', 'stock', 'stock_version')"
@@ -177,7 +179,10 @@ class Counter:
         self._version = None
 
     def _deal(self, site: Store, person: Visitor, visit: str | None) -> Held | None:
-        if not (shelf := self._current(site)):
+        last = site.records(
+            "SELECT * FROM leases WHERE person = ? ORDER BY id DESC LIMIT 1", person.id
+        )
+        if not (shelf := self._current(site, *last)):
             return None
         record = self._record(site, shelf, person)
         twins = shown_to_twins(site, shelf, person.id)
@@ -186,19 +191,20 @@ class Counter:
             standing=self._standing(site, shelf, person),
             seen=record.seen | twins if twins else record.seen,
         )
-        last = site.records(
-            "SELECT * FROM leases WHERE person = ? ORDER BY id DESC LIMIT 1", person.id
-        )
         lapsed = _questions(shelf, last[0]) if last and last[0]["state"] == "lapsed" else []
         if not (taken := shelf.take(view, str(person.token_hash), lapsed)):
             return None
         (task, reward), stock = taken, shelf.stock
         key, now, width = secrets.token_hex(16), time.time(), len(stock.criteria)
+        started = now
+        if list(task.questions) == lapsed:  # their browser kept the answers, so speed is no rush
+            reading = stock.tasks.min_seconds_per_answer * len(lapsed)
+            started = max(last[0]["started"], now - reading)
         site.execute(
             "INSERT INTO leases (key, change, state, person, entry, more_tests, reward, started, "
             f"expires, papers, criteria, visit) VALUES (?, {NEXT_CHANGE}, 'held'{', ?' * 9})",
             *(key, person.id, task.entry, task.more_tests, reward),
-            *(now, now + 60 * stock.terms.minutes_per_task),
+            *(started, now + 60 * stock.terms.minutes_per_task),
             json.dumps([question // width for question in task.questions]),
             json.dumps([stock.criteria[question % width].id for question in task.questions]),
             visit,

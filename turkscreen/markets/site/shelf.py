@@ -25,6 +25,7 @@ class Shelf:
         self.stock = stock = Stock.model_validate_json(site.get("stock"))
         self.numbers = {criterion.id: n for n, criterion in enumerate(stock.criteria)}
         self.allowance = stock.allowance
+        self.made_at_change: int = site.value("SELECT coalesce(max(change), 0) FROM leases")
         taken: Counter[int] = Counter()
         for papers, criteria, entry, reward in site.rows(
             "SELECT papers, criteria, entry, reward FROM leases "
