@@ -107,7 +107,7 @@ def test_the_last_task_shrinks_to_the_allowance(tmp_path):
 
 
 def test_prolific_leases_carry_no_reward(review):
-    review.restock(terms={"kind": "prolific", "endpoint": review.url}, allowance=0)
+    review.restock(terms={"kind": "prolific", "endpoint": review.url, "project": "p"}, allowance=0)
     assert review.worker("a").work
     assert {row["reward"] for row in review.leases()} == {0}
 

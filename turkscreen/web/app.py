@@ -45,7 +45,7 @@ def create_app(folder: Path) -> Flask:
     guards.register(app, context, inline_scripts(context))
     Work(app, context, Doors(app, context))
     if terms.kind == "prolific":
-        from turkscreen.web import prolific
+        from turkscreen.web.prolific import register
 
-        prolific.register(app, context)
+        register(app, context)
     return app
