@@ -32,7 +32,7 @@ class Refusal(TurkscreenError):
 class Body(BaseModel):
     """Unknown fields are ignored, as Prolific ignores them."""
 
-    model_config = ConfigDict(strict=True, allow_inf_nan=False, str_min_length=0)
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
 
 AnyBody = TypeVar("AnyBody", bound=Body)

@@ -41,8 +41,8 @@ class Filter(Body):
 
 
 class SubmissionsConfig(Body):
-    max_submissions_per_participant: int | None = Field(1, ge=-1)
-    max_concurrent_submissions: int | None = Field(-1, ge=-1)
+    max_submissions_per_participant: int | None = Field(default=1, ge=-1)
+    max_concurrent_submissions: int | None = Field(default=-1, ge=-1)
 
 
 class Draft(Body):

@@ -31,7 +31,7 @@ def members(state: Platform, group: str) -> list[Row]:
 
 def passes(state: Platform, participant: str, rule: Json) -> bool:
     """Everyone passes a filter on who they are, such as their language."""
-    name = rule["filter_id"]
+    name: str = rule["filter_id"]
     if name in ("and", "or"):
         results = [passes(state, participant, part) for part in rule.get("selected_filters", [])]
         return all(results) if name == "and" else any(results)

@@ -33,7 +33,8 @@ CREATE TABLE batches (id PRIMARY KEY, study, lines);
 CREATE TABLE bonuses (batch, study, submission, participant, cents, shown);
 CREATE INDEX bonuses_by_submission ON bonuses (submission);
 CREATE TABLE participant_groups (id PRIMARY KEY, workspace, name, description);
-CREATE TABLE members (participant_group, participant, added, UNIQUE (participant_group, participant));
+CREATE TABLE members (
+    participant_group, participant, added, UNIQUE (participant_group, participant));
 CREATE TABLE crowd (id PRIMARY KEY, number UNIQUE, tasks_left);
 """
 
