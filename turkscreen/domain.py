@@ -8,6 +8,8 @@ from typing import Literal
 
 STAND_IN_HEADER = "X-Turkscreen-Stand-In"
 """The reply header in which our stand-in servers name themselves."""
+OPEN_LINK_GROUP = "open link"
+"""The group of those who came to the worker site without a personal link."""
 
 
 class Answer(StrEnum):

@@ -64,8 +64,11 @@ class Turnout:
             notes.append(
                 f"These may be one person, so they get different questions: {_some(twins)}."
             )
-        for criterion, count in roster.flags.items():
-            notes.append(f"{count} worker(s) called the question of {criterion} unclear.")
+        for criterion, remarks in roster.flags.items():
+            said = _some(repr(remark) for remark in remarks if remark)
+            notes.append(
+                f"{len(remarks)} worker(s) find the question of {criterion} unclear. {said}"
+            )
         return notes
 
     def _too_few(self, roster: Roster) -> bool:

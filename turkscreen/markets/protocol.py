@@ -159,12 +159,12 @@ class Roster:
 
     Attributes:
         open_since: when strangers were first able to come, if they still are.
-        flags: for each criterion, how many people called its question unclear.
+        flags: for each criterion, the note of each person who called its question unclear.
     """
 
     people: list[Person]
     open_since: float | None
-    flags: dict[str, int]
+    flags: dict[str, list[str]]
 
 
 class Marketplace(Protocol):

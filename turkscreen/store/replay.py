@@ -20,7 +20,12 @@ from turkscreen.store.decisions import criterion_estimates, load_verdicts, save_
 from turkscreen.store.gold_plan import plan_gold
 from turkscreen.store.papers import StoredGold, load_gold
 from turkscreen.store.text_cache import text_features
-from turkscreen.store.voters import forget_comparisons, load_records, save_records
+from turkscreen.store.voters import (
+    count_excluded_by_strangers,
+    forget_comparisons,
+    load_records,
+    save_records,
+)
 from turkscreen.strategies.protocol import Ints
 
 
@@ -196,6 +201,7 @@ class Replay:
             "labels": int(np.count_nonzero(screening.labels)),
             "unjudgeable": [self.criteria[number].id for number in screening.unjudgeable],
             "criteria": criterion_estimates(screening, self.criteria),
+            "excluded_by_strangers": count_excluded_by_strangers(store, screening),
             "gold_exhausted": self._criteria_out_of_gold(),
         }
         store.put("summary", summary)

@@ -51,8 +51,6 @@ class Context:
         """This thread's connection to `site.db`."""
         if not hasattr(self._local, "site"):
             self._local.site = open_site(self.folder)
-            # In WAL mode a commit still survives the death of the process.
-            self._local.site.rows("PRAGMA synchronous = NORMAL")
         store: Store = self._local.site
         return store
 

@@ -7,6 +7,8 @@ from flask import Flask, abort, request, session
 from flask.typing import ResponseReturnValue
 
 from turkscreen.markets.site import people
+from turkscreen.domain import OPEN_LINK_GROUP
+from turkscreen.markets.site import people
 from turkscreen.markets.site.schema import OPEN_LINK
 from turkscreen.store.database import Store
 from turkscreen.web.context import Context, home
@@ -108,9 +110,9 @@ class Doors:
         now, twin = time.time(), self._first_user.get(self._browser())
         person: int = site.value(
             "INSERT INTO people (name, kind, group_name, token_hash, last_active, consented, "
-            "twin_of) VALUES (?, 'open', 'open link', ?, ?, ?, "
+            "twin_of) VALUES (?, 'open', ?, ?, ?, ?, "
             "(SELECT id FROM people WHERE id = ?)) RETURNING id",
-            *(f"guest-{secrets.token_hex(5)}", token_hash, now, now, twin),
+            *(f"guest-{secrets.token_hex(5)}", OPEN_LINK_GROUP, token_hash, now, now, twin),
         )
         self.recognise(person)
         return person

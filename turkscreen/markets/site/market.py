@@ -90,10 +90,11 @@ class Site:
             "SELECT p.name, p.last_active, p.kind = 'open', twin.name FROM people p "
             "LEFT JOIN people twin ON twin.id = p.twin_of WHERE p.token_hash IS NOT NULL"
         )
+        flags = site.rows("SELECT criterion, json_group_array(note) FROM flags GROUP BY 1")
         return Roster(
             people=[Person(*row) for row in rows],
             open_since=(site.get(OPEN_LINK) or {}).get("created"),
-            flags=dict(site.rows("SELECT criterion, count(*) FROM flags GROUP BY 1")),
+            flags={criterion: json.loads(notes) for criterion, notes in flags},
         )
 
 
