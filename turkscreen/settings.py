@@ -28,6 +28,7 @@ AMAZON_ENDPOINTS = {
     "production": "https://mturk-requester.us-east-1.amazonaws.com",
     "sandbox": "https://mturk-requester-sandbox.us-east-1.amazonaws.com",
 }
+PROLIFIC_ENDPOINTS = {"production": "https://api.prolific.com"}
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 
 any_case = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
@@ -122,6 +123,9 @@ class MarketSettings(Table):
     public_url: str = Field(default="", pattern=r"^(https?://[^\s?#@]+)?$")
     consent: str = Field(default="", max_length=5000)
     keywords: list[str] = Field(default=[], max_length=200)
+    project: str = Field(default="", pattern=r"^[A-Za-z0-9_-]{0,64}$")
+    answers_per_place: int = Field(default=60, ge=2, le=300)
+    seconds_per_answer: float = Field(default=20, ge=1, le=120)
 
     @model_validator(mode="before")
     @classmethod
@@ -137,23 +141,51 @@ class MarketSettings(Table):
 
     @model_validator(mode="after")
     def _endpoint_is_named(self) -> Self:
-        if self.kind != "mturk":
+        if self.kind not in ("mturk", "prolific") or self.starts_prolific_stand_in:
             return self
         address = urlsplit(self.url)
         if not address.hostname or address.scheme not in ("http", "https") or address.port == 0:
-            raise ValueError('kind = "mturk" needs endpoint = "sandbox", "production" or a URL')
+            raise ValueError(
+                f'kind = "{self.kind}" needs endpoint = "sandbox", "production" or a URL'
+            )
         if address.username:
             raise ValueError("endpoint must hold no credentials; they come from the environment")
         if address.scheme == "http" and address.hostname not in LOOPBACK_HOSTS:
             raise ValueError("an endpoint on another machine must start with https://")
         return self
 
+    @model_validator(mode="after")
+    def _prolific_can_recruit(self) -> Self:
+        if self.kind != "prolific":
+            return self
+        if self.bonus or self.reject_failed:
+            raise ValueError("Prolific pays all who finish alike: remove bonus and reject_failed")
+        if self.starts_prolific_stand_in:
+            return self
+        if not self.project:
+            raise ValueError("project is missing: give the ID of the Prolific project that pays")
+        is_real = urlsplit(self.url).hostname not in LOOPBACK_HOSTS
+        if is_real and not self.public_url.startswith("https://"):
+            raise ValueError("participants need a public_url that starts with https://")
+        return self
+
+    @property
+    def starts_prolific_stand_in(self) -> bool:
+        return (self.kind, self.endpoint.lower()) == ("prolific", "sandbox")
+
+    @property
+    def minutes_per_place(self) -> int:
+        return math.ceil(self.answers_per_place * self.seconds_per_answer / 60)
+
     @property
     def url(self) -> str:
-        return AMAZON_ENDPOINTS.get(self.endpoint.lower(), self.endpoint).rstrip("/")
+        named = PROLIFIC_ENDPOINTS if self.kind == "prolific" else AMAZON_ENDPOINTS
+        return named.get(self.endpoint.lower(), self.endpoint).rstrip("/")
 
     @property
     def address(self) -> str:
+        if self.starts_prolific_stand_in:
+            return "the built-in Prolific stand-in"
         return {"sandbox": "the built-in sandbox", "site": "the worker site"}.get(
             self.kind, self.url
         )
@@ -174,6 +206,8 @@ class MarketSettings(Table):
 
     @property
     def poll_interval(self) -> float:
+        if self.starts_prolific_stand_in:
+            return self.poll_seconds or 0.2
         return self.poll_seconds or {"sandbox": 0.05, "site": 1, "prolific": 10}.get(self.kind, 30)
 
     def reward(self, answers: int) -> int:
@@ -207,6 +241,13 @@ class Settings(Table):
     def _paid_work_has_a_budget(self) -> Self:
         if self.marketplace.is_paid and "budget" not in self.model_fields_set:
             raise ValueError("`budget` is missing. Add it: only unpaid volunteers need none")
+        return self
+
+    @model_validator(mode="after")
+    def _a_place_holds_a_task(self) -> Self:
+        terms = self.marketplace
+        if terms.kind == "prolific" and terms.answers_per_place < self.tasks.size:
+            raise ValueError("marketplace.answers_per_place must be at least tasks.size")
         return self
 
     @property

@@ -41,7 +41,7 @@ def make_sandbox(
         crowd = "none"
     return Sandbox(
         state or folder / "sandbox.db",
-        _make_crowd(folder, crowd, seed),
+        make_crowd(folder, crowd, seed),
         port=port,
         speed=speed,
         faults=Faults(*[faults / 4] * 4),
@@ -49,7 +49,7 @@ def make_sandbox(
     )
 
 
-def _make_crowd(folder: Path, name: str, seed: int) -> Crowd | None:
+def make_crowd(folder: Path, name: str, seed: int) -> Crowd | None:
     if name == "none":
         return None
     criteria, gold = _what_the_lead_knows(folder)

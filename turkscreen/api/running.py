@@ -11,6 +11,7 @@ from typing import TypeVar
 from turkscreen.api.folder import SETTINGS_FILE, open_store, read_settings
 from turkscreen.api.outcomes import Commitment
 from turkscreen.api.previewing import preview_page
+from turkscreen.api.prolific import open_prolific, recruiting
 from turkscreen.api.serving import serving_site
 from turkscreen.daemon import binding
 from turkscreen.daemon.loop import Loop
@@ -19,6 +20,8 @@ from turkscreen.errors import InputError, TurkscreenError
 from turkscreen.markets.mturk.client import Client
 from turkscreen.markets.mturk.market import MTurk
 from turkscreen.markets.pages import PageRenderer
+from turkscreen.markets.prolific.market import Prolific
+from turkscreen.markets.prolific.pay import make_deal
 from turkscreen.markets.protocol import PullMarket, PushMarket, Unavailable, Unreachable
 from turkscreen.markets.site.market import Site
 from turkscreen.markets.site.schema import open_site
@@ -54,6 +57,8 @@ def open_daemon(
         # Lowering the budget must not keep a lead from withdrawing tasks.
         if confirm and not archives:
             require_budget(store, settings)
+        if confirm and isinstance(market, Prolific) and not money.count_unsettled(store):
+            make_deal(settings.marketplace, market.currency)
         if confirm and not identity.rehearsal and settings.marketplace.is_paid:
             at_most = settings.budget_cents - (0 if archives else money.spent(store))
             if not confirm(Commitment(address, at_most, archives)):
@@ -69,7 +74,10 @@ def open_daemon(
         if confirm and settings.marketplace.is_pull:
             stack.enter_context(serving_site(folder))
             log.info("The worker site is at %s", settings.marketplace.site_url)
-        yield Daemon(store, market, identity, lambda: read_settings(folder), over)
+        recruiter = None
+        if isinstance(market, Prolific):
+            recruiter = stack.enter_context(recruiting(store, market, identity))
+        yield Daemon(store, market, identity, lambda: read_settings(folder), over, recruiter)
 
 
 def run_daemon(
@@ -106,6 +114,10 @@ def _open_market(folder: Path, terms: MarketSettings) -> Iterator[PushMarket | P
     if terms.kind == "site":
         with closing(open_site(folder)) as site:
             yield Site(site)
+        return
+    if terms.kind == "prolific":
+        with open_prolific(folder, terms) as market:
+            yield market
         return
     renderer = PageRenderer(folder / "templates")
     if terms.kind == "mturk":

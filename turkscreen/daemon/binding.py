@@ -15,7 +15,7 @@ from turkscreen.store.voters import forget_comparisons
 
 log = logging.getLogger(__name__)
 
-_CROWD_TABLES = ("ledger", "submissions", "tasks", "holds")
+_CROWD_TABLES = ("ledger", "places", "studies", "submissions", "tasks", "holds")
 _DERIVED_TABLES = ("decisions", "decision_log", "reading_queue")
 _LASTING_KEYS = ("columns", "revision", "mode", PAPER_SET)
 
@@ -32,7 +32,7 @@ def check_identity(store: Store, address: str, identity: Identity) -> bool:
     bound = store.get("market")
     if not bound or bound == _describe(address, identity):
         return False
-    if not store.value("SELECT 1 FROM tasks"):
+    if not store.value("SELECT 1 FROM tasks UNION ALL SELECT 1 FROM studies LIMIT 1"):
         return False
     # When a stand-in has lost its state, its open tasks are gone with it.
     if not (bound["rehearsal"] and identity.rehearsal):

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from turkscreen.domain import Answer, Decision, Standing, format_money
+from turkscreen.reports.places import place_notes
 from turkscreen.settings import Settings
 from turkscreen.store import control, money
 from turkscreen.store.control import Mode
@@ -230,6 +231,11 @@ def _attention(store: Store, settings: Settings, papers: PaperCounts, cash: Mone
     ]
     if papers.open and settings.marketplace.is_pull:
         notes += store.get(control.MARKET_NOTES, [])
+    if unverified := summary.get("excluded_by_strangers"):
+        notes.append(
+            f"{unverified:,} exclusion(s) rest only on people who came by the open link. Nothing "
+            "proves that those are different people, so have an expert check them."
+        )
     gold = plan_gold(load_gold(store), settings.criterion_list)
     exhausted = summary.get("gold_exhausted")
     if papers.open and gold.shortfall:
@@ -250,6 +256,7 @@ def _attention(store: Store, settings: Settings, papers: PaperCounts, cash: Mone
             "was known. Their cost stays reserved. Compare the account's history with "
             "`turkscreen export --what ledger`."
         )
+    notes += place_notes(store)
     if owed := money.wrongly_rejected(store):
         notes.append(
             f"${format_money(sum(cost for _, cost in owed))} is owed for rejected work by workers "

@@ -111,9 +111,11 @@ def workers(replay: Replay) -> Rows:
 def ledger(replay: Replay) -> Rows:
     yield ["time", "kind", "worker", "task", "assignment", "amount", "fee", "total", "origin"]
     for at, *row, amount, fee, whence in replay.store.stream(
-        "SELECT at, kind, name, t.remote_id, s.remote_id, amount, fee, l.origin FROM ledger l "
-        "JOIN submissions s ON s.id = submission JOIN tasks t ON t.id = task "
-        "JOIN workers w ON w.id = worker ORDER BY l.id"
+        "SELECT at, kind, coalesce(name, p.worker), coalesce(t.remote_id, studies.remote_id), "
+        "coalesce(s.remote_id, p.remote_id), amount, l.fee, l.origin FROM ledger l "
+        "LEFT JOIN submissions s ON s.id = submission LEFT JOIN tasks t ON t.id = task "
+        "LEFT JOIN workers w ON w.id = s.worker LEFT JOIN places p ON p.id = place "
+        "LEFT JOIN studies ON studies.id = study ORDER BY l.id"
     ):
         yield [timestamp(at), *row, _major(amount), _major(fee), _major(amount + fee), whence]
 

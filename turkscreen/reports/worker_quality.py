@@ -18,8 +18,13 @@ _WORKERS = """
 WITH work AS (
     SELECT worker, 1 AS tasks, length(answers) AS answers, origin,
         (SELECT total(amount) FROM ledger WHERE submission = s.id) AS paid,
-        iif(reward IN ('paid', 'rejected') AND submitted > started, submitted - started, 0) AS took
+        iif(reward IN ('paid', 'rejected') AND submitted > started
+            AND origin NOT IN (SELECT origin FROM studies), submitted - started, 0) AS took
     FROM submissions s
+    UNION ALL SELECT w.id, 0, 0, origin, (SELECT total(amount) FROM ledger WHERE place = p.id),
+        coalesce(seconds, 0)
+    FROM places p JOIN studies ON studies.id = study
+    JOIN workers w ON name = worker AND NOT outside WHERE p.state = 'paid'
     UNION ALL SELECT worker, 0, count(*), ?, 0, 0 FROM outside_votes GROUP BY worker
 )
 SELECT id, name, standing, reason, machine, group_name AS "group", gold_right, gold_wrong,

@@ -7,6 +7,19 @@ from turkscreen.store.database import Store
 
 Kind = Literal["reward", "bonus"]
 
+# A live study can fill every place, and top each up. A closed one owes only those who came late.
+_RESERVED_FOR_PLACES = """
+WITH counted AS (
+    SELECT s.*, total(p.state = 'paid') AS paid, total(p.state IN ('paid', 'due')) AS finished
+    FROM studies s LEFT JOIN places p ON study = s.id GROUP BY s.id
+)
+SELECT total(iif(state = 'closed', finished * (reward + fee),
+        max(places, finished) * (reward + fee + margin)) - paid * (reward + fee))
+    + (SELECT total(top_up + top_up_fee) FROM places
+        WHERE top_up_state IN ('due', 'refused', 'sent', 'unknown'))
+FROM counted
+"""
+
 
 class Debt(NamedTuple):
     submission: int
@@ -22,8 +35,8 @@ def spent(store: Store) -> int:
 
 
 def reserved(store: Store) -> int:
-    """The most that live tasks and unsettled work can still cost, unknown outcomes included."""
-    return int(
+    """The most that live tasks, places and unsettled work can still cost, unknowns included."""
+    return int(store.value(_RESERVED_FOR_PLACES)) + int(
         store.value(
             "SELECT (SELECT total(max(slots - submitted, 0) * (reward + reward_fee + bonus + "
             "bonus_fee)) FROM tasks WHERE state IN ('planned', 'open', 'lost')) "
@@ -54,10 +67,13 @@ def debts(store: Store, *, unknown: bool = False) -> list[Debt]:
 
 
 def count_unsettled(store: Store) -> int:
+    """Payments still to make, and studies in which more can be earned."""
     return int(
         store.value(
-            "SELECT count(*) FROM submissions "
-            "WHERE reward IN ('new', 'due', 'rejecting') OR bonus IN ('new', 'due')"
+            "SELECT (SELECT count(*) FROM submissions "
+            "WHERE reward IN ('new', 'due', 'rejecting') OR bonus IN ('new', 'due')) + "
+            "(SELECT count(*) FROM places WHERE state = 'due' OR top_up_state IN ('due', 'sent')) "
+            "+ (SELECT count(*) FROM studies WHERE state != 'closed')"
         )
     )
 
@@ -67,7 +83,8 @@ def count_unknown(store: Store) -> int:
     return int(
         store.value(
             "SELECT (SELECT count(*) FROM tasks WHERE state = 'lost') + "
-            "(SELECT count(*) FROM submissions WHERE reward = 'unknown' OR bonus = 'unknown')"
+            "(SELECT count(*) FROM submissions WHERE reward = 'unknown' OR bonus = 'unknown') + "
+            "(SELECT count(*) FROM places WHERE top_up_state = 'unknown')"
         )
     )
 
@@ -100,7 +117,8 @@ def set_payment(store: Store, submission: int, kind: Kind, state: str) -> None:
             store.execute(
                 "INSERT INTO ledger (at, origin, submission, kind, amount, fee) "
                 f"SELECT ?, s.origin, s.id, ?, t.{kind}, {kind}_fee "
-                "FROM submissions s JOIN tasks t ON t.id = task WHERE s.id = ?",
+                "FROM submissions s JOIN tasks t ON t.id = task WHERE s.id = ? "
+                f"AND t.{kind} > 0",
                 time.time(),
                 kind,
                 submission,

@@ -120,15 +120,52 @@ CREATE VIEW current_labels AS SELECT paper, include, reason FROM labels l
 -- `papers` holds their numbers in reading order, as little-endian 32-bit integers.
 CREATE TABLE reading_queue (look TEXT PRIMARY KEY, papers BLOB NOT NULL);
 
+-- On Prolific, what is paid is a place in a study, however many tasks it holds.
+CREATE TABLE studies (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    code TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'open' CHECK (state IN ('open', 'stopping', 'closed')),
+    remote_id TEXT,
+    published INTEGER NOT NULL DEFAULT 0,
+    paused INTEGER NOT NULL DEFAULT 0,
+    places INTEGER NOT NULL,
+    answers INTEGER NOT NULL,
+    minutes INTEGER NOT NULL,
+    reward INTEGER NOT NULL,
+    fee INTEGER NOT NULL,
+    margin INTEGER NOT NULL
+);
+
+CREATE TABLE places (
+    id INTEGER PRIMARY KEY,
+    study INTEGER NOT NULL REFERENCES studies,
+    remote_id TEXT NOT NULL UNIQUE,
+    worker TEXT NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('working', 'due', 'paid', 'timed out', 'left', 'unclear')),
+    seconds REAL,
+    worked INTEGER NOT NULL,  -- it brought answers
+    blocked INTEGER NOT NULL DEFAULT 0,  -- its worker is blocked for bringing none
+    -- 'unfunded' is owed and does not fit the budget. From 'sent' on it may have been paid.
+    top_up_state TEXT NOT NULL DEFAULT 'none'
+        CHECK (top_up_state IN ('none', 'unfunded', 'due', 'refused', 'sent', 'unknown', 'paid')),
+    top_up INTEGER NOT NULL DEFAULT 0,
+    top_up_fee INTEGER NOT NULL DEFAULT 0
+);
+
 CREATE TABLE ledger (
     id INTEGER PRIMARY KEY,
     at REAL NOT NULL,
     origin TEXT NOT NULL,
-    submission INTEGER NOT NULL REFERENCES submissions,
-    kind TEXT NOT NULL CHECK (kind IN ('reward', 'bonus')),
+    submission INTEGER REFERENCES submissions,
+    place INTEGER REFERENCES places,
+    kind TEXT NOT NULL CHECK (kind IN ('reward', 'bonus', 'top-up')),
     amount INTEGER NOT NULL,
     fee INTEGER NOT NULL,
-    UNIQUE (submission, kind)
+    UNIQUE (submission, kind),
+    UNIQUE (place, kind),
+    CHECK ((submission IS NULL) != (place IS NULL))
 );
 
 -- What keeps a paper from the crowd, apart from a missing abstract.
