@@ -75,8 +75,9 @@ def run(seeds: int) -> str:
             "## The worker site",
             f"{PEOPLE} invited people work through a review of {PAPERS:,} made-up papers for "
             f"{SECONDS} s, from consent to tasks, while the daemon runs `adaptive`. Each spends "
-            f"{THINKING[0]} to {THINKING[1]} s on a task and a tenth of that on other pages, far less than a reader. They share "
-            "the machine with the site. The target is a 95th percentile of 100 ms, and no errors.",
+            f"{THINKING[0]} to {THINKING[1]} s on a task and a tenth of that on other pages, "
+            "far less than a reader. They share the machine with the site. "
+            "The target is a 95th percentile of 100 ms, and no errors.",
             table(
                 ["Requests", "Answers stored", "Median", "95th percentile", "99th", "Errors"],
                 [[f"{len(waits):,}", f"{answers:,}", *times, errors]],

@@ -51,7 +51,7 @@ def test_from_consent_to_finished_on_a_phone(browser, review, scripts):
         press(page, "Submit")
         assert page.inner_text("h1") == "The review is finished" and not errors
     leases = review.market.news(0)
-    assert len(leases) == 2 and review.market.roster().flags == {"adults": 1}
+    assert len(leases) == 2 and review.market.roster().flags == {"adults": [""]}
     assert all(lease.submission.answers == list(map(truth, lease.papers)) for lease in leases)
 
 

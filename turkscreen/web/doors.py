@@ -6,7 +6,6 @@ import time
 from flask import Flask, abort, request, session
 from flask.typing import ResponseReturnValue
 
-from turkscreen.markets.site import people
 from turkscreen.domain import OPEN_LINK_GROUP
 from turkscreen.markets.site import people
 from turkscreen.markets.site.schema import OPEN_LINK

@@ -16,7 +16,7 @@ from turkscreen.rehearsal.prolific import account, groups, places, studies, subm
 from turkscreen.rehearsal.prolific.calls import Call, Refusal
 from turkscreen.rehearsal.prolific.state import Platform
 from turkscreen.rehearsal.sandbox.faults import FAULTS, FaultPlan, Faults
-from turkscreen.rehearsal.sandbox.wire import _broken_off
+from turkscreen.rehearsal.sandbox.wire import broken_off
 
 PREFIX = "/api/v1"
 KEPT_EXCHANGES = 10_000
@@ -149,7 +149,7 @@ class Api:
             while not (has_left() or self.stopping.wait(0.05)):
                 pass
         if fault in ("lost_reply", "hang"):
-            reply.response = _broken_off(reply.get_data())
+            reply.response = broken_off(reply.get_data())
         return reply
 
 

@@ -75,7 +75,7 @@ class Api:
             log.exception("The sandbox failed to serve a call")
             reply = self._refuse(refusals.service_fault(f"The sandbox failed: {error}", 500))
         if fault == "lost_reply":
-            reply.response = _broken_off(reply.get_data())
+            reply.response = broken_off(reply.get_data())
         return reply
 
     def _refuse(self, refusal: Refusal) -> Response:
@@ -101,7 +101,7 @@ def _reply(text: str, status: int) -> Response:
     return Response(text, status, {"x-amzn-RequestId": str(uuid.uuid4())}, CONTENT_TYPE)
 
 
-def _broken_off(body: bytes) -> Iterator[bytes]:
+def broken_off(body: bytes) -> Iterator[bytes]:
     yield body[:1]
     # This is the one exception on which waitress hangs up without logging a traceback.
     raise ClientDisconnected
