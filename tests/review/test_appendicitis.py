@@ -2,8 +2,10 @@
 
 import csv
 
+from review.lead import write_table
 
-def test_every_paper_gets_a_decision(newcomer, shared_data):
+
+def test_every_paper_gets_a_decision_and_the_experts_come_to_an_end(newcomer, shared_data):
     recording = shared_data / "reviews" / "appendicitis"
     newcomer("init", ".", "--recording", recording)
     newcomer("import", recording / "papers.csv")
@@ -21,3 +23,14 @@ def test_every_paper_gets_a_decision(newcomer, shared_data):
     assert (status["finished"], status["title"]) == (True, "appendicitis")
     [(spent,)] = newcomer.query("SELECT spent FROM market", file="sandbox.db")
     assert round(100 * status["money"]["spent"]) == spent
+
+    with (recording / "truth.csv").open(encoding="utf-8", newline="") as stream:
+        truth = {row["paper"]: row["include"] for row in csv.DictReader(stream)}
+    while queue := newcomer.table("queue"):
+        labels = [{"paper": row["paper"], "include": truth[row["paper"]]} for row in queue]
+        newcomer("label", write_table(newcomer.folder / "labels.csv", labels))
+    assert newcomer.status()["finished"]
+    decisions = newcomer.decisions()
+    kept = [decisions[paper]["decision"] != "exclude" for paper in truth if truth[paper] == "1"]
+    assert sum(kept) > 0.9 * len(kept)
+    assert sum(row["decided_by"] == "expert" for row in decisions.values()) < len(decisions) / 2
