@@ -160,6 +160,8 @@ class MarketSettings(Table):
             return self
         if self.bonus or self.reject_failed:
             raise ValueError("Prolific pays all who finish alike: remove bonus and reject_failed")
+        if self.countries:
+            raise ValueError("countries cannot be chosen on Prolific: remove that setting")
         if self.starts_prolific_stand_in:
             return self
         if not self.project:

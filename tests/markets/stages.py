@@ -3,13 +3,17 @@
 To add a market, write a class with the methods of `MTurkStage` and list it in `STAGES`.
 """
 
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from turkscreen.domain import Criterion, Paper, Section, TaskPage
 from turkscreen.markets.mturk.client import Client
 from turkscreen.markets.mturk.market import MTurk
 from turkscreen.markets.pages import PageRenderer
+from turkscreen.markets.prolific.client import Client as ProlificClient
+from turkscreen.markets.prolific.market import Prolific
 from turkscreen.markets.protocol import Offer
+from turkscreen.markets.site.schema import open_site
+from turkscreen.rehearsal.prolific import ProlificStandIn
 from turkscreen.rehearsal.sandbox import Sandbox
 from turkscreen.rehearsal.sandbox.refusals import Refusal
 from turkscreen.settings import MarketSettings
@@ -68,6 +72,30 @@ class MTurkStage:
 
     def count_tasks(self):
         return len(self.sandbox.books().hits)
+
+
+class ProlificStage:
+    """For the promises that every market makes. The rest of the suite is about push markets."""
+
+    def __init__(self, stand_in, site):
+        self.stand_in, self._site = stand_in, site
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder):
+        with (
+            ProlificStandIn(folder / "stand-in.db") as stand_in,
+            closing(open_site(folder)) as site,
+        ):
+            yield cls(stand_in, site)
+
+    def new_market(self):
+        market = Prolific(self._site, ProlificClient(self.stand_in.url), self.stand_in.project)
+        market.connect()
+        return market
+
+    def lose_reply(self, method):
+        self.stand_in.inject({"prepare": "POST /participant-groups/"}[method], "lost_reply")
 
 
 STAGES = {"mturk": MTurkStage}

@@ -109,8 +109,8 @@ class StudyKeeper:
 
     def _publish(self, study: Study, settings: Settings) -> None:
         deal = Deal(study.answers, study.minutes, study.reward)
-        site_url = settings.marketplace.site_url
-        advert = Advert(study.key, settings.title, site_url, study.code, deal, study.places)
+        terms = settings.marketplace
+        advert = Advert(study.key, settings.title, terms, study.code, deal, study.places)
         remote = study.remote_id
         try:
             if not remote:

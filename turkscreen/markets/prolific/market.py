@@ -37,16 +37,16 @@ class Prolific(Site):
         return Identity("prolific", rehearsal=False)
 
     def prepare(self, review_key: str, handle: str | None) -> str:
-        """The handle is the site's, then the ID of the group that our studies shut out."""
-        site_handle, _, blocklist = (handle or "").partition(" ")
+        """The handle is the site's, the workspace, and the group that our studies shut out."""
+        site_handle, _, blocklist = (handle or "").partition(f" {self._workspace} ")
         same_review = self._site.get("review_key") == review_key
-        site_handle = super().prepare(review_key, site_handle or None)
+        site_handle = super().prepare(review_key, site_handle if blocklist else None)
         self._blocklist = blocklist or self._make_blocklist(f"turkscreen {review_key}: shut out")
         # A stand-in's port changes from one run to the next.
         door = Door.read(self._site) if same_review else None
         studies = door.studies if door else {}
         Door(self._client.url, self._client.stand_in or "", studies).write(self._site)
-        return f"{site_handle} {self._blocklist}"
+        return f"{site_handle} {self._workspace} {self._blocklist}"
 
     def _make_blocklist(self, name: str) -> str:
         path, workspace = "/participant-groups/", self._workspace

@@ -10,6 +10,7 @@ from turkscreen.domain import format_money
 from turkscreen.markets.prolific.client import Client
 from turkscreen.markets.prolific.pay import Deal
 from turkscreen.markets.protocol import Refused
+from turkscreen.settings import MarketSettings
 
 ARRIVAL_PATH = "/prolific"
 _ARRIVAL_QUERY = (
@@ -62,7 +63,7 @@ class Attempt:
 class Advert:
     key: str
     title: str
-    site_url: str
+    terms: MarketSettings
     code: str
     deal: Deal
     places: int
@@ -88,7 +89,7 @@ class Studies:
 
     def create(self, advert: Advert, blocklist: str) -> str:
         """Make a draft, which costs nothing."""
-        deal = advert.deal
+        deal, approval = advert.deal, {"lower": advert.terms.min_approval_rate, "upper": 100}
         draft = self._client.post(
             "/studies/",
             project=self._project,
@@ -101,7 +102,7 @@ class Studies:
                 "practice and a short test. Everyone who finishes is paid. Please do not use a "
                 "language model.</p>"
             ),
-            external_study_url=f"{advert.site_url}{ARRIVAL_PATH}?{_ARRIVAL_QUERY}",
+            external_study_url=f"{advert.terms.site_url}{ARRIVAL_PATH}?{_ARRIVAL_QUERY}",
             prolific_id_option="url_parameters",
             total_available_places=advert.places,
             estimated_completion_time=deal.minutes,
@@ -114,7 +115,10 @@ class Studies:
                     "actions": [{"action": "MANUALLY_REVIEW"}],
                 }
             ],
-            filters=[{"filter_id": "participant_group_blocklist", "selected_values": [blocklist]}],
+            filters=[
+                {"filter_id": "participant_group_blocklist", "selected_values": [blocklist]},
+                {"filter_id": "approval_rate", "selected_range": approval},
+            ],
             submissions_config={"max_submissions_per_participant": -1},
             study_labels=["annotation"],
         )
