@@ -10,12 +10,12 @@ from turkscreen.rehearsal.forecast import Trial, run_sample, scale
 from turkscreen.reports.plan import DEFAULT_SEEDS
 
 CASES: list[tuple[int, dict[str, object], int]] = [
+    (5000, {"name": "adaptive"}, 3),
     (5000, {"name": "sm", "tests": 10}, 4),
     (5000, {"name": "sm", "tests": 3}, 4),
     (5000, {"name": "sm", "tests": 6, "exclude_threshold": 0.999}, 4),
     (5000, {"name": "m-runs", "tests": 10}, 3),
     (5000, {"name": "single-run", "tests": 10}, 1),
-    (50_000, {"name": "sm", "tests": 10}, 1),
 ]
 """Papers, the strategy's settings, and the most full-size runs."""
 UNITS = np.array([100, 1, 1])

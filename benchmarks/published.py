@@ -233,7 +233,7 @@ def _other_findings(run: Trials) -> list[str]:
         _figures("SM, 5 tests", baselines),
         "### Stopping threshold",
         "The paper finds little difference between 100 and 150. One seed in which SM gives up "
-        "early can move a mean loss by 0.03, here and in the two tables above.",
+        "early can move a mean loss by over 0.01, here and in the two tables above.",
         _figures("SM, 5 tests", stops),
     ]
 

@@ -73,9 +73,10 @@ def _prices(run: Run) -> dict[str, float]:
     voters = answers.worker[answers.question < papers * criteria]
     baseline = settings.baseline_papers * criteria * settings.votes
     charged = baseline if settings.name == "sm" else len(voters)
+    tests = settings.entry_length(push=False)
     return {
         "votes": len(voters) / papers,
-        "price": (len(voters) + charged * (price_per_label(settings.tests) - 1)) / papers,
+        "price": (len(voters) + charged * (price_per_label(tests) - 1)) / papers,
         "votes_per_worker": len(voters) / len(np.unique(voters)),
     }
 

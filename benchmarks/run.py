@@ -12,7 +12,17 @@ import click
 
 from benchmarks.common import DOCS, processes
 
-SECTIONS = ("published", "worker_quality", "aggregation_speed", "plan_scaling")
+SECTIONS = (
+    "adaptive",
+    "recordings",
+    "ablation",
+    "daemon",
+    "published",
+    "worker_quality",
+    "aggregation_speed",
+    "plan_scaling",
+    "site_load",
+)
 """Modules of this folder. Each has `run(seeds) -> str`, which returns Markdown."""
 PAGE = DOCS / "benchmarks.md"
 
