@@ -60,7 +60,9 @@ def test_look_ahead_on_one_criterion_equals_plain_recursion(outs, ins, room, spr
 
     states, chance = posterior(outs, ins, spread)
     counts = (np.array([[n]]) for n in (outs, ins, room, 1))
-    benefit = look_ahead(Position(states[None, None], *counts), chance[None], rules).benefit[0]
+    benefit = look_ahead(
+        Position(states[None, None], *counts, np.array([5.0])), chance[None], rules
+    ).benefit[0]
     if room:
         expected = asking(outs, ins, min(room, DEPTH)) - stopping(outs, ins)
         assert benefit == pytest.approx(expected, abs=1e-6)
@@ -73,7 +75,9 @@ def test_the_stronger_criterion_is_asked_first():
     none, room = np.zeros((1, 3), int), np.full((1, 3), 9)
     chance = out_vote_chance(np.full(3, 2.5), np.full(3, 2.5), 1.0)
     rules = StrategySettings(loss_ratio=5)
-    assert look_ahead(Position(states, none, none, room, none + 1), chance, rules).criterion == [1]
+    assert look_ahead(
+        Position(states, none, none, room, none + 1, np.array([5.0])), chance, rules
+    ).criterion == [1]
 
 
 def test_a_papers_own_label_has_no_part_in_its_text_score():
@@ -142,6 +146,7 @@ def test_a_finished_review_stays_finished_when_it_is_loaded_again():
     for worker, question, vote in np.array([log.worker, log.question, log.vote]).T.tolist():
         again.receive(worker, [question], [vote])
     again.verdicts, decisions = first.verdicts, first.verdicts.decision.copy()
+    again.closed = first.closed
     again.replan([])
     assert not again.queue
     assert (again.verdicts.decision == decisions).all()

@@ -15,7 +15,8 @@ from turkscreen.cli.group import FILE, current_review, main, review_folder, say
     "preset",
     default="local-sandbox",
     metavar="PRESET",
-    help="local-sandbox (the default), site, prolific, amazon-sandbox or production.",
+    help="local-sandbox (the default), site, prolific, prolific-sandbox, amazon-sandbox or "
+    "production.",
 )
 @click.option("--recording", type=FILE, help="Take the criteria and the crowd from a recording.")
 def init(folder: Path, preset: str, recording: Path | None) -> None:

@@ -219,10 +219,10 @@ class Screening:
         if self.voters:
             room = np.minimum(room, self.voters - tally.outs - tally.ins - tally.unclear)
         askable = self._not_gold & ~self.closed & (tally.unclear < settings.max_unclear)
-        group, working = np.zeros((2, max(self.records, default=0) + 1), np.int64)
+        group, working, machine = np.zeros((3, max(self.records, default=0) + 1), np.int64)
         for worker, record in self.records.items():
             if record.group or record.standing.counts:
-                group[worker] = record.group
+                group[worker], machine[worker] = record.group, record.machine
                 working[worker] = record.standing.works and not record.outside
         return Evidence(
             answers=(answers.worker, answers.question, answers.vote),
@@ -230,6 +230,7 @@ class Screening:
             tests=~self._is_work(answers) & (answers.use <= Use.UNCHECKED),
             group=group,
             working=working > 0,
+            machine=machine > 0,
             unclear=tally.unclear,
             labels=self.labels,
             text=self.text,

@@ -29,6 +29,7 @@ from turkscreen.inference.votes import Floats, Ints, VoteTable
 # mostly applies, and they miss it". The first is the safer reading, and the one seen in practice.
 SCREENERS = Hyperprior((1.6, 1.2), groups=Scatter(0.8, 0.85, 0.3), workers=Scatter(0.8, 0.5, 0.7))
 _GOLD_EASE = 0.15  # Gold is chosen to be clear, so it flatters a worker by this much of the spread.
+_IMAGINED_GUESSES = 20
 _USUAL_POWER = 0.3
 _INTERCEPT_PRECISION = 2.0
 _SLOPE_PRECISION = 0.05
@@ -84,18 +85,23 @@ class Votes:
 
     Args:
         kept: (items,) where an expert's label shows that the criterion does not apply.
+        unproven: (workers,) those taken to be guessing until their votes show otherwise.
 
     Attributes:
         questions: the items that have votes and are not gold. Results follow their order.
     """
 
-    def __init__(self, table: VoteTable, kept: NDArray[np.bool_]) -> None:
+    def __init__(
+        self, table: VoteTable, kept: NDArray[np.bool_], unproven: NDArray[np.bool_]
+    ) -> None:
         self._group, self._criteria = table.group, table.tasks
         criteria, on_gold = table.tasks, table.gold[table.item] != 0
         truth = table.gold[table.item[on_gold]] > 0
         rate = (table.worker[on_gold] * 2 + ~truth) * criteria + table.task[table.item[on_gold]]
         self._gold_right = self._per_rate(rate, table.positive[on_gold] == truth)
         self._gold_trials = self._per_rate(rate, np.ones(len(rate)))
+        self._gold_right[unproven] += _IMAGINED_GUESSES / 2
+        self._gold_trials[unproven] += _IMAGINED_GUESSES
 
         item, worker, out = table.item[~on_gold], table.worker[~on_gold], table.positive[~on_gold]
         self.questions, row = _compact(item)

@@ -22,6 +22,8 @@ from turkscreen.strategies.protocol import (
 )
 from turkscreen.strategies.second_look import promise, second_look
 
+CARE = 10.0
+"""The log-odds by which the bar for exclusion rises with a paper's resemblance to relevant ones."""
 PATIENCE = 0.3
 """The second look ends after this share of `loss_ratio` irrelevant papers in a row."""
 RELEASE_BELOW = 0.55
@@ -78,7 +80,10 @@ class Adaptive:
         outs, ins, states = evidence.outs[papers], evidence.ins[papers], fit.states(papers)
         room = evidence.room[papers]
         room[:, advice.unjudgeable] = 0
-        position = Position(states, outs, ins, room, price=1 + evidence.unclear[papers])
+        # Shared mistakes fall mostly on papers that read like relevant ones, so they get more care.
+        care = np.exp(CARE * np.maximum(fit.resemblance[papers], 0))
+        price = 1 + evidence.unclear[papers]
+        position = Position(states, outs, ins, room, price, settings.loss_ratio * care)
         outlook = look_ahead(position, out_vote_chance(*fit.typical, fit.spread), settings)
 
         p_in = chance_in(states)

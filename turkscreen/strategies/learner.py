@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from turkscreen.domain import Vote
 from turkscreen.inference.beliefs import Beliefs, Votes
 from turkscreen.inference.difficulty import chance_in, state_prior
-from turkscreen.inference.text import held_out_scores
+from turkscreen.inference.text import Features, held_out_scores
 from turkscreen.inference.votes import VoteTable
 from turkscreen.strategies.protocol import Evidence, Floats, Ints
 
@@ -18,6 +18,7 @@ _STEPS_A_ROUND = 4
 _GROWTH_BEFORE_REFIT = 1.2
 _VOTES_BEFORE_TEXT = 60
 _TEXT_EXAMPLES = (10, 20_000)
+_DEVIATIONS_TO_TRUST_TEXT = 3
 _RECENT_ANSWERS = 1000
 
 
@@ -27,12 +28,14 @@ class Fit:
 
     Attributes:
         power: (papers, criteria) the chance that a criterion applies, before any vote on it.
+        resemblance: (papers,) above 0 where the text is like that of relevant papers.
         rates: (workers, criteria) logit sensitivity, and specificity.
         typical: (criteria,) the same for those who are working now.
         renewed: whether the text model and the spread were fitted again.
     """
 
     power: Floats
+    resemblance: Floats
     rates: tuple[Floats, Floats]
     typical: tuple[Floats, Floats]
     spread: float
@@ -54,15 +57,17 @@ class Learner:
     def __init__(self) -> None:
         self._beliefs: Beliefs | None = None
         self._scores: Floats = np.empty((0, 0))
+        self._resemblance: Floats = np.empty(0)
         self._renewed_at = (0, b"")
 
     def fit(self, evidence: Evidence) -> Fit:
         table, shape = _vote_table(evidence), evidence.known.shape
         kept = np.repeat(evidence.labels == Vote.IN, shape[1])
-        votes, rounds = Votes(table, kept), 1
+        votes, rounds = Votes(table, kept, evidence.machine), 1
         if self._beliefs is None:
             self._beliefs = Beliefs.before_votes(shape[1], int(table.group.max(initial=0)) + 1)
             self._scores, rounds = np.zeros(shape), _ROUNDS_FROM_COLD
+            self._resemblance = np.zeros(shape[0])
         beliefs = self._beliefs.with_newcomers(table.group)
         beliefs = votes.improve(beliefs, self._scores.ravel(), _STEPS * rounds)
 
@@ -82,7 +87,8 @@ class Learner:
         row = np.full(shape, len(likelihood))
         row.flat[votes.questions] = np.arange(len(likelihood))
         power = expit(beliefs.prior_log_odds(self._scores)) * (evidence.known == 0)
-        return Fit(
+        fit = Fit(
+            resemblance=self._resemblance,
             power=power,
             rates=beliefs.logit_rates(),
             typical=_typical_rates(evidence, beliefs),
@@ -91,6 +97,9 @@ class Learner:
             likelihood=np.vstack([likelihood, np.ones(likelihood.shape[1])]),
             row=row,
         )
+        if renewed:
+            self._find_resemblance(evidence, fit)
+        return fit
 
     def _read_text(self, evidence: Evidence, votes: Votes, beliefs: Beliefs) -> None:
         """Score each question from the text, having learnt from the other papers' votes alone."""
@@ -105,7 +114,26 @@ class Learner:
             papers = np.flatnonzero(~np.isnan(column))
             if len(papers) >= fewest:
                 papers = papers[:: len(papers) // most + 1]
-                self._scores[:, criterion] = held_out_scores(features, papers, column[papers])
+                self._scores[:, criterion] = _telling_scores(features, papers, column[papers])
+
+    def _find_resemblance(self, evidence: Evidence, fit: Fit) -> None:
+        """How much each paper reads like those that seem relevant, judging by the others' votes."""
+        features = evidence.text()
+        papers = np.flatnonzero((evidence.outs + evidence.ins).any(axis=1))
+        if features is None or len(papers) < _TEXT_EXAMPLES[0]:
+            return
+        papers = papers[:: len(papers) // _TEXT_EXAMPLES[1] + 1]
+        target = 2 * chance_in(fit.states(papers)).prod(axis=1) - 1
+        target = np.where(evidence.labels[papers], -evidence.labels[papers], target)
+        fit.resemblance[:] = _telling_scores(features, papers, target)
+
+
+def _telling_scores(features: Features, papers: Ints, target: Floats) -> Floats:
+    """Held-out scores, or zeros if they follow the target no better than chance might."""
+    scores = held_out_scores(features, papers, target)
+    agreement = (scores[papers] - scores[papers].mean()) @ (target - target.mean())
+    by_chance = scores[papers].std() * target.std() * np.sqrt(len(papers))
+    return np.asarray(scores * (agreement > _DEVIATIONS_TO_TRUST_TEXT * by_chance))
 
 
 def _vote_table(evidence: Evidence) -> VoteTable:

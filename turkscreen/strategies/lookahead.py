@@ -35,6 +35,7 @@ class Position:
         states: the posterior over each question's states.
         room: how many more votes a question may get.
         price: the answers that it takes to get one definite vote.
+        loss_ratio: (papers,) what wrongly excluding each costs, in readings.
     """
 
     states: Floats
@@ -42,6 +43,7 @@ class Position:
     ins: Ints
     room: Ints
     price: Ints
+    loss_ratio: Floats
 
     def part(self, papers: slice) -> "Position":
         return Position(*(array[papers] for array in vars(self).values()))
@@ -78,7 +80,7 @@ def _solve(
     position: Position, paths: Floats, settings: StrategySettings
 ) -> tuple[Floats, Ints, Floats, Floats]:
     """Arrays here are (criteria, nodes, papers), or (criteria, 1, papers) at the first node."""
-    reading, stake = settings.expert_cost, settings.loss_ratio + 1
+    reading, stake = settings.expert_cost, position.loss_ratio + 1
     states = position.states.transpose(1, 2, 0)
     outs, ins, room = (array.T[:, None] for array in (position.outs, position.ins, position.room))
     mass, mass_in = paths @ states, paths[..., :EASES] @ states[:, :EASES]

@@ -31,7 +31,8 @@ class Evidence:
         answers: (answers,) columns of worker, question and `Vote`, gold questions included.
         counted: (answers,) which of them are accepted.
         tests: (answers,) which are first answers to gold, from any worker.
-        group, working: (workers,) each one's population, and whether they may be given work.
+        group: (workers,) each one's population.
+        working, machine: (workers,) whether they may be given work, and whether they are a model.
         outs, ins, unclear: (papers, criteria) people's accepted votes, gold questions aside.
         known: (papers, criteria) the lead's `Vote` on gold questions, and 0 elsewhere.
         pending: (papers, criteria) votes asked for and not yet given.
@@ -49,6 +50,7 @@ class Evidence:
     tests: Mask
     group: Ints
     working: Mask
+    machine: Mask
     outs: Ints
     ins: Ints
     unclear: Ints
