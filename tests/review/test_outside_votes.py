@@ -40,7 +40,7 @@ def replayed(lead):
 
 @pytest.mark.parametrize("strategy", ["sm", "m-runs", "single-run", "adaptive"])
 def test_a_machine_is_never_one_of_the_two_people(lead, strategy):
-    lead.set(strategy={"name": strategy, "votes": 1, "exclude_threshold": 0.51})
+    lead.set(strategy={"name": strategy, "votes": 1, "exclude_threshold": 0.51, "loss_ratio": 1})
     for name in ("model-a", "model-b", "model-c"):
         add(lead, ballot(WORK + GOLD), "--machine", name)
     add(lead, ballot(WORK + GOLD, worker="one"))
