@@ -14,6 +14,7 @@ from turkscreen.api.previewing import preview_page
 from turkscreen.api.prolific import open_prolific, recruiting
 from turkscreen.api.serving import serving_site
 from turkscreen.daemon import binding
+from turkscreen.daemon.errands import Errands
 from turkscreen.daemon.loop import Loop
 from turkscreen.daemon.tick import Daemon, TickResult, require_budget
 from turkscreen.errors import InputError, TurkscreenError
@@ -71,13 +72,26 @@ def open_daemon(
         _insisting(lambda: binding.bind(store, market, address, identity))
         control.beat(store, settings.marketplace.poll_interval)
         warm_text(store, settings)
-        if confirm and settings.marketplace.is_pull:
-            stack.enter_context(serving_site(folder))
-            log.info("The worker site is at %s", settings.marketplace.site_url)
         recruiter = None
         if isinstance(market, Prolific):
             recruiter = stack.enter_context(recruiting(store, market, identity))
-        yield Daemon(store, market, identity, lambda: read_settings(folder), over, recruiter)
+        daemon = Daemon(store, market, identity, lambda: read_settings(folder), over, recruiter)
+        if not (confirm and settings.marketplace.is_pull):
+            yield daemon
+            return
+        with serving_site(folder):
+            log.info("The worker site is at %s", settings.marketplace.site_url)
+            yield daemon
+        _take_last_answers(daemon)
+
+
+def _take_last_answers(daemon: Daemon) -> None:
+    """The site took answers until it closed, which was after the last tick."""
+    errands = Errands(threading.Event())
+    daemon.collect(errands)
+    daemon.judge()
+    daemon.settle(errands)
+    daemon.decide()
 
 
 def run_daemon(
