@@ -1,7 +1,13 @@
 """Participants on the site."""
 
+from contextlib import closing
+
 import pytest
 from prolific.bench import TERMS
+
+from turkscreen.markets.protocol import Stock
+from turkscreen.markets.site.market import Site
+from turkscreen.markets.site.schema import open_site
 
 
 def arrive(bench, participant, study, submission):
@@ -78,6 +84,41 @@ def test_nobody_is_paid_for_nothing_more_than_twice(bench, prolific):
         prolific.complete(bench.take_place("ann")[1], "NOCODE")
         bench.tick()
     assert blocked(prolific) == ["ann"]
+
+
+def exhaust(bench, prolific, participant):
+    """Take places until blocked. Each must bring answers."""
+    while participant not in blocked(prolific):
+        _, submission, link = bench.take_place(participant)
+        code, given = bench.walk(link)
+        assert given, "a place was paid for nothing"
+        prolific.complete(submission, code, 200)
+        bench.tick()
+
+
+def set_queue(bench, questions):
+    with closing(open_site(bench.folder)) as site:
+        stock = Stock.model_validate_json(site.get("stock"))
+        Site(site).restock(stock.model_copy(update={"queue": questions}))
+
+
+def test_someone_with_nothing_left_is_blocked_before_an_empty_place(bench, prolific):
+    exhaust(bench, prolific, "ann")
+    assert bench.play().finished
+    bench.check_books()
+
+
+@pytest.mark.parametrize("barred", [False, True])
+def test_new_questions_lift_only_a_block_for_lack_of_work(bench, prolific, barred):
+    exhaust(bench, prolific, "ann")
+    if barred:
+        bench.review.overrule_gate(bar=["ann"])
+    bench.tick(2)
+    assert blocked(prolific) == ["ann"]
+    set_queue(bench, list(range(10_000, 10_012)))
+    prolific.inject("DELETE /participant-groups/{id}/participants/", "lost_reply")
+    bench.tick(2)
+    assert blocked(prolific) == ["ann"] * barred
 
 
 def test_no_address_or_demographics_are_stored(bench, prolific):

@@ -53,9 +53,9 @@ class ProlificRecruiter:
         self._paymaster.approve(errands)
         self._keeper.close_if_over(errands)
         self._paymaster.top_up(errands, budget)
-        # Someone who has answered all that is left could otherwise be paid again and again.
+        # Someone who hands in places without working could otherwise be paid again and again.
         idlers = places.idlers(self._store, _EMPTY_PLACES_EACH)
-        errands.each("block a participant with no work left", idlers, self._block)
+        errands.each("block a participant who gives no answers", idlers, self._block)
 
     def _block(self, participant: str) -> None:
         self._market.set_blocked(participant, blocked=True)
@@ -99,6 +99,7 @@ class ProlificRecruiter:
         study = places.live_study(store)
         if self._refused(settings) or (study and study.state != "open"):
             return ""
+        self._market.rest_and_recall(places.blocked(store))  # if this fails, no place opens
         try:
             deal = make_deal(terms, self._market.currency)
         except InputError as error:

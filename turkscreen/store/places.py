@@ -191,6 +191,10 @@ def idlers(store: Store, times: int) -> list[str]:
     return [worker for (worker,) in rows]
 
 
+def blocked(store: Store) -> set[str]:
+    return {worker for (worker,) in store.rows("SELECT worker FROM places WHERE blocked")}
+
+
 def mark_blocked(store: Store, worker: str) -> None:
     store.execute("UPDATE places SET blocked = 1 WHERE worker = ?", worker)
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from turkscreen.errors import InputError
 from turkscreen.markets.prolific.client import Client
 from turkscreen.markets.prolific.door import Door, Entrance
+from turkscreen.markets.prolific.prospects import without_prospects
 from turkscreen.markets.prolific.studies import Advert, Studies
 from turkscreen.markets.protocol import Identity, NotFound, Stock
 from turkscreen.markets.site.market import Site
@@ -61,7 +62,31 @@ class Prolific(Site):
     def set_access(self, worker: str, number: int) -> None:
         super().set_access(worker, number)
         if self._site.value("SELECT kind FROM people WHERE name = ?", worker) == "prolific":
-            self.set_blocked(worker, blocked=not number)
+            self.set_blocked(worker, blocked=not number or worker in self._resting())
+
+    def rest_and_recall(self, blocked_for_good: set[str]) -> None:
+        """Block those whom a place would be wasted on, and unblock them once it would not."""
+        due, resting = without_prospects(self._site), self._resting()
+        due |= blocked_for_good & resting.keys()
+        for participant in sorted(due | resting.keys(), key=lambda name: name not in due):
+            if participant in due and resting.get(participant):
+                continue
+            resting[participant] = False  # so that a lost reply or a crash repeats the call
+            self._site.put(self._resting_key, resting)
+            self.set_blocked(participant, blocked=participant in due)
+            if participant in due:
+                resting[participant] = True
+            else:
+                del resting[participant]
+            self._site.put(self._resting_key, resting)
+
+    @property
+    def _resting_key(self) -> str:
+        return f"resting in {self._blocklist}"
+
+    def _resting(self) -> dict[str, bool]:
+        """Those blocked for now, and whether Prolific has confirmed it."""
+        return dict(self._site.get(self._resting_key, {}))
 
     def set_blocked(self, participant: str, *, blocked: bool) -> None:
         path = f"/participant-groups/{self._blocklist}/participants/"
