@@ -12,7 +12,6 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.http import http_date
 
 from turkscreen.domain import STAND_IN_HEADER
-from turkscreen.errors import TurkscreenError
 from turkscreen.rehearsal.crowd import Crowd
 from turkscreen.rehearsal.prolific import account, groups, places, studies, submissions
 from turkscreen.rehearsal.prolific.calls import Refusal
@@ -21,7 +20,7 @@ from turkscreen.rehearsal.prolific.participants import Participants
 from turkscreen.rehearsal.prolific.state import Platform
 from turkscreen.rehearsal.prolific.wire import PREFIX, Api, Exchange, operation_named
 from turkscreen.rehearsal.sandbox import Faults, web
-from turkscreen.rehearsal.sandbox.server import open_state, require_range
+from turkscreen.rehearsal.sandbox.server import LocalServer, open_state, require_range
 from turkscreen.rehearsal.sandbox.state import Json, Row
 
 
@@ -46,7 +45,7 @@ class Books:
     calls: Counter[str]
 
 
-class ProlificStandIn:
+class ProlificStandIn(LocalServer[Api]):
     """Serves Prolific's API on loopback for the length of a `with` block.
 
     Inside it, `url` is the API's base and `project` a project whose `workspace` holds the money.
@@ -79,21 +78,13 @@ class ProlificStandIn:
         bonus_delay: float | None = None,
         record: bool = True,
     ) -> None:
-        require_range("port", port, 0, 65_535)
-        require_range("balance", balance, 0, 10**15)
-        require_range("dropout", dropout, 0, 1)
+        super().__init__(
+            state, crowd, port=port, balance=balance, faults=faults, dropout=dropout, seed=seed
+        )
         self.seconds_taken = seconds_taken
         self.exchanges: list[Exchange] = []
-        self._path = state
-        self._crowd = crowd
-        self._port = port
-        self._balance = balance
-        self._faults = faults or Faults()
-        self._seed = seed
-        self._dropout = dropout
         self._bonus_delay = (1 if crowd else 120) if bonus_delay is None else bonus_delay
         self._record = record
-        self._running: Api | None = None
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -112,16 +103,6 @@ class ProlificStandIn:
                 stack.enter_context(crowd.working())
             self._running, self._stack = api, stack.pop_all()
         return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._running = None
-        self._stack.close()
-
-    @property
-    def _api(self) -> Api:
-        if self._running is None:
-            raise TurkscreenError("The stand-in is not running. Use it inside its `with` block.")
-        return self._running
 
     def books(self) -> Books:
         with self._api.present() as state:

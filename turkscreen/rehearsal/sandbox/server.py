@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 import filelock
 
@@ -20,6 +20,7 @@ from turkscreen.rehearsal.sandbox.timeline import Timeline, dispose
 from turkscreen.rehearsal.sandbox.wire import OPERATIONS, Api
 
 AnyState = TypeVar("AnyState", bound=State)
+AnyApi = TypeVar("AnyApi")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,45 @@ class Books:
     calls: Counter[str]
 
 
-class Sandbox:
+class LocalServer(Generic[AnyApi]):
+    """What the stand-ins share: their options, and serving for the length of a `with` block."""
+
+    def __init__(
+        self,
+        state: Path,
+        crowd: Crowd | None,
+        *,
+        port: int,
+        balance: int,
+        faults: Faults | None,
+        dropout: float,
+        seed: int,
+    ) -> None:
+        require_range("port", port, 0, 65_535)
+        require_range("balance", balance, 0, 10**15)
+        require_range("dropout", dropout, 0, 1)
+        self._path = state
+        self._crowd = crowd
+        self._port = port
+        self._balance = balance
+        self._faults = faults or Faults()
+        self._dropout = dropout
+        self._seed = seed
+        self._running: AnyApi | None = None
+        self._stack = ExitStack()
+
+    def __exit__(self, *exception: object) -> None:
+        self._running = None
+        self._stack.close()
+
+    @property
+    def _api(self) -> AnyApi:
+        if self._running is None:
+            raise TurkscreenError("The sandbox is not running. Use it inside its `with` block.")
+        return self._running
+
+
+class Sandbox(LocalServer[Api]):
     """Serves the MTurk API on loopback for the length of a `with` block.
 
     Args:
@@ -62,19 +101,11 @@ class Sandbox:
         dropout: float = 0.03,
         seed: int = 0,
     ) -> None:
-        require_range("port", port, 0, 65_535)
+        super().__init__(
+            state, crowd, port=port, balance=balance, faults=faults, dropout=dropout, seed=seed
+        )
         require_range("speed", speed, 1, 10**9)
-        require_range("balance", balance, 0, 10**15)
-        require_range("dropout", dropout, 0, 1)
-        self._path = state
-        self._crowd = crowd
-        self._port = port
         self._speed = speed
-        self._balance = balance
-        self._faults = faults or Faults()
-        self._dropout = dropout
-        self._seed = seed
-        self._running: Api | None = None
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -93,16 +124,6 @@ class Sandbox:
             stack.enter_context(web.serving(web.build_app(api), listener))
             self._running, self._stack = api, stack.pop_all()
         return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._running = None
-        self._stack.close()
-
-    @property
-    def _api(self) -> Api:
-        if self._running is None:
-            raise TurkscreenError("The sandbox is not running. Use it inside its `with` block.")
-        return self._running
 
     def advance(self, seconds: float) -> None:
         """Move the clock on, the crowd working meanwhile."""
