@@ -148,7 +148,7 @@ class Handover(IntEnum):
         return {
             Handover.UNDECIDED: "the crowd found no sure ground to exclude it",
             Handover.NO_ABSTRACT: "no abstract",
-            Handover.UNANSWERED: "published three times without an answer",
+            Handover.UNANSWERED: "no more answers could be obtained",
             Handover.UNSHOWABLE: "too long for a task, or refused by the marketplace",
             Handover.NO_WORKERS: "no worker was available",
             Handover.FINISHED: "handed over by the lead",

@@ -17,6 +17,10 @@ def team(lead, *names):
     return [Visitor(link) for link in links(lead, *(names or NAMES)).values()]
 
 
+def open_link(lead):
+    return next(word for word in lead("invite", "--anyone").stdout.split() if word[:4] == "http")
+
+
 def screen(lead, visitors, *words, exits=0):
     with lead.in_background("run", *words) as daemon:
         work_while(lambda: daemon.poll() is None, visitors)
@@ -74,6 +78,61 @@ def test_two_people_who_disagree_leave_the_papers_to_the_experts(lead):
         "expert",
         "include",
     }
+
+
+def test_a_pause_longer_than_idle_hours_hands_nothing_over(lead):
+    links(lead, *NAMES)
+
+    def offers(state):
+        return (
+            f'"state":"{state}"'
+            in lead.query(
+                "SELECT coalesce(max(value ->> '$'), '') FROM meta WHERE key = 'stock'",
+                file="site.db",
+            )[0][0]
+        )
+
+    with lead.in_background("run") as daemon:
+        wait_for(lambda: offers("open"))
+        lead("pause")
+        wait_for(lambda: offers("paused"))
+        lead.set(marketplace={"idle_hours": 3 / 3600})
+        time.sleep(3.5)
+        lead("resume")
+        wait_for(lambda: not offers("paused"))
+        assert offers("open") and daemon.poll() is None
+
+
+def test_a_waiting_tab_does_not_keep_the_open_link_waiting(lead):
+    ann, bob = team(lead, "ann", "bob")
+    bob.answer = lambda title, text: "unclear" if "-p" in title else right_answer(title, text)
+    open_link(lead)
+    with lead.in_background("run") as daemon:
+        work_while(
+            lambda: not (ann.idle and bob.idle and "--anyone --revoke" in lead.attention()),
+            [ann, bob],
+        )
+        # Their tabs stay open: however slow the machine, they have only just been seen.
+        lead.query("UPDATE people SET last_active = last_active + 3600", file="site.db")
+        lead.set(marketplace={"idle_hours": 2 / 3600})
+        work_while(lambda: daemon.poll() is None, [ann, bob])
+    assert lead.status()["finished"]
+    assert "no more answers could be obtained" in {r["reason"] for r in lead.decisions().values()}
+
+
+def test_three_twins_count_as_one_person_and_the_review_ends(lead):
+    link = open_link(lead)
+    twins = [Visitor(link) for _ in range(3)]
+    with lead.in_background("run") as daemon:
+        for twin in twins:
+            twin.reach_task()
+        lead("invite", "--anyone", "--revoke")
+        work_while(
+            lambda: not (all(t.idle for t in twins) and "1 can come" in lead.attention()), twins
+        )
+        lead.set(marketplace={"idle_hours": 2 / 3600})
+        work_while(lambda: daemon.poll() is None, twins)
+    assert lead.status()["finished"]
 
 
 def test_the_review_waits_for_an_absent_person_until_their_link_is_revoked(lead):

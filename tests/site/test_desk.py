@@ -159,16 +159,38 @@ def test_a_lease_on_a_removed_criterion_lapses(review):
     assert [row["state"] for row in review.leases()] == ["submitted", "lapsed", "held"]
 
 
-def test_twins_never_see_the_same_question(review):
+def test_twins_never_get_the_same_work(review):
     review.restock(queue=WORK * 4)
     link = review.open_link()
     twins = [Person(review).get(link).send().practise() for _ in range(3)]
     other = Person(review, **{"User-Agent": "another"}).get(link).send().practise()
-    seen = [question for twin in twins for question in twin.exhaust()]
+    seen = [question for twin in twins for question in twin.exhaust() if question in WORK]
     assert len(seen) == len(set(seen)) and set(seen) >= set(WORK)
     assert set(other.exhaust()) >= set(WORK)
     twin_of = review.db.rows("SELECT twin_of FROM people ORDER BY id")
     assert twin_of == [(None,), (1,), (1,), (None,)]
+
+
+def test_twins_do_not_use_up_each_others_entry_gold(review):
+    review.restock(tests=list(range(4, 12)), queue=WORK)
+    link = review.open_link()
+    twins = [Person(review).get(link).send().practise() for _ in range(5)]
+    assert [len(twin.questions) for twin in twins] == [4] * 5
+
+
+def test_the_roster_withholds_the_lapsed_leases_of_a_whole_family(review):
+    link = review.open_link()
+    twins = [Person(review).get(link).send().practise().answer() for _ in range(3)]
+    review.expire()
+    review.newcomer("alone")
+    lapsed = [lease for lease in review.market.news(0) if not (lease.held or lease.submission)]
+    *family, alone = review.market.roster().people
+    assert len(lapsed) == len(twins) and not alone.withheld
+    for person in family:
+        assert person.family == family[0].family != alone.family
+        for lease in lapsed:
+            questions = set(zip(lease.papers, lease.criteria, strict=True))
+            assert (questions <= person.withheld) == (lease.worker != person.name)
 
 
 def test_an_invited_person_is_noticed_at_the_open_link(review):

@@ -1,6 +1,6 @@
 """Publishing on a pull market: hand it the ranked queue, and the money that it may lease."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from turkscreen.daemon.errands import Errands
 from turkscreen.daemon.leases import CURSOR
@@ -16,7 +16,7 @@ _QUEUE_LENGTH = 20_000
 
 
 class Stocker:
-    def __init__(self, replay: Replay, market: PullMarket, since: float) -> None:
+    def __init__(self, replay: Replay, market: PullMarket, since: Callable[[], float]) -> None:
         self._replay = replay
         self._store = replay.store
         self._terms = replay.settings.marketplace

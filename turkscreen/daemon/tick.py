@@ -64,7 +64,7 @@ class Daemon:
         self.store = store
         self._market = market
         self._recruiter = recruiter
-        self._started = time.time()
+        self._offered_since = time.time()
         self._origin = identity.origin
         self._read_settings = read_settings
         self._interrupted = interrupted
@@ -130,7 +130,7 @@ class Daemon:
     def _supplier_for(self, replay: Replay) -> Supplier:
         if isinstance(self._market, PushMarket):
             return Publisher(replay, self._market, self._origin, self._patience)
-        return Stocker(replay, self._market, self._started)
+        return Stocker(replay, self._market, lambda: self._offered_since)
 
     def collect(self, errands: Errands) -> None:
         lost_too = self._ticks % _TICKS_BETWEEN_SEARCHES_FOR_LOST_TASKS == 0
@@ -185,9 +185,11 @@ class Daemon:
         except InputError as error:  # a broken template must not keep anyone from being paid
             needs = str(error)
         self._collector.withdraw(errands)
+        winding_down |= not replay.any_open
+        buying = not (needs or winding_down)
+        if not buying:
+            self._offered_since = time.time()
         if self._recruiter:
-            winding_down |= not replay.any_open
-            buying = not (needs or winding_down)
             lacking = self._recruiter.recruit(
                 errands, replay, buying=buying, winding_down=winding_down
             )

@@ -1,7 +1,7 @@
 """Noticing when nobody is left on a pull market who could answer a question."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from turkscreen.domain import Handover, Standing
 from turkscreen.markets.protocol import Roster
@@ -13,9 +13,9 @@ _NAMES_SHOWN = 5
 
 
 class Turnout:
-    """`since` is when the site came up: nobody is blamed for staying away while it was down."""
+    """`since` tells when work last came on offer: nobody is blamed for staying away before."""
 
-    def __init__(self, replay: Replay, since: float) -> None:
+    def __init__(self, replay: Replay, since: Callable[[], float]) -> None:
         self._replay = replay
         self._since = since
         self._terms = replay.settings.marketplace
@@ -48,11 +48,18 @@ class Turnout:
         replay, notes = self._replay, []
         expected, wanted = self._expected(roster), set(replay.screening.queue.best(100))
         able = [name for name, seen in expected.items() if not wanted <= seen]
-        if not self._strangers_may_come(roster) and wanted:
+        if self._strangers_may_come(roster):
+            if wanted and not able and roster.open_since is not None:
+                notes.append(
+                    "The review is waiting for strangers to come by the open link, until "
+                    f"{self._terms.idle_hours:g} hours pass with no new arrival or answer. "
+                    "`turkscreen invite --anyone --revoke` ends that wait."
+                )
+        elif wanted:
             if self._too_few(roster):
                 notes.append(
                     f"An exclusion needs {replay.settings.strategy.min_votes_to_exclude} people, "
-                    f"and {len(roster.people)} can come. Add more with `turkscreen invite NAME`."
+                    f"and {_head_count(roster)} can come. Add more with `turkscreen invite NAME`."
                 )
             elif len(able) < len(expected):
                 notes.append(
@@ -72,17 +79,15 @@ class Turnout:
         return notes
 
     def _too_few(self, roster: Roster) -> bool:
-        return len(roster.people) < self._replay.settings.strategy.min_votes_to_exclude
+        return _head_count(roster) < self._replay.settings.strategy.min_votes_to_exclude
 
     def _is_recent(self, moment: float) -> bool:
-        return time.time() - max(moment, self._since) < self._terms.idle_hours * 3600
+        return time.time() - max(moment, self._since()) < self._terms.idle_hours * 3600
 
     def _strangers_may_come(self, roster: Roster) -> bool:
         if roster.open_since is None and self._terms.kind != "prolific":
             return False
-        return self._is_recent(
-            max([roster.open_since or 0, *(p.last_active for p in roster.people)])
-        )
+        return self._is_recent(max(roster.open_since or 0, roster.last_progress))
 
     def _expected(self, roster: Roster) -> dict[str, set[int]]:
         """Those who may work and have been here lately, with what each cannot be asked."""
@@ -93,10 +98,14 @@ class Turnout:
         )
         records = {name: self._replay.screening.records[id_] for name, id_ in ids.items()}
         seen = {p.name: records[p.name].seen if p.name in records else set() for p in roster.people}
+        numbers = {criterion.id: n for n, criterion in enumerate(self._replay.criteria)}
         for person in roster.people:
-            if person.twin_of and person.twin_of in records:
-                seen[person.name] = seen[person.name] | records[person.twin_of].seen
-                seen[person.twin_of] = seen[person.name]
+            if person.withheld:
+                seen[person.name] = seen[person.name] | {
+                    paper * len(numbers) + numbers[criterion]
+                    for paper, criterion in person.withheld
+                    if criterion in numbers
+                }
         out = {
             name
             for name, r in records.items()
@@ -107,6 +116,10 @@ class Turnout:
             for p in roster.people
             if p.name not in out and self._is_recent(p.last_active)
         }
+
+
+def _head_count(roster: Roster) -> int:
+    return len({person.family for person in roster.people})
 
 
 def _some(names: Iterable[str]) -> str:

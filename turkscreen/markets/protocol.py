@@ -145,12 +145,21 @@ class Lease:
 
 @dataclass(frozen=True)
 class Person:
-    """`anonymous` people came by the open link. `twin_of` seems to be the same person."""
+    """Someone with a link.
+
+    Attributes:
+        anonymous: they came by the open link.
+        twin_of: an earlier arrival who seems to be the same person.
+        family: a number that they share with all their twins and nobody else.
+        withheld: each (paper, criterion) that they get no work on, since a twin was shown it.
+    """
 
     name: str
     last_active: float
     anonymous: bool
     twin_of: str | None
+    family: int
+    withheld: set[tuple[int, str]]
 
 
 @dataclass(frozen=True)
@@ -159,11 +168,13 @@ class Roster:
 
     Attributes:
         open_since: when strangers were first able to come, if they still are.
+        last_progress: when someone new last arrived or answers were last sent; 0 if never.
         flags: for each criterion, the note of each person who called its question unclear.
     """
 
     people: list[Person]
     open_since: float | None
+    last_progress: float
     flags: dict[str, list[str]]
 
 

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from turkscreen.domain import Standing
 from turkscreen.engine.gate import Record
 from turkscreen.markets.protocol import Stock
-from turkscreen.markets.site.records import Visitor, add_submission, rebuild_record, shown_to_twins
+from turkscreen.markets.site.records import Family, Visitor, add_submission, rebuild_record
 from turkscreen.markets.site.schema import NEXT_CHANGE
 from turkscreen.markets.site.shelf import Shelf
 from turkscreen.store.database import Store
@@ -185,12 +185,14 @@ class Counter:
         if not (shelf := self._current(site, *last)):
             return None
         record = self._record(site, shelf, person)
-        twins = shown_to_twins(site, shelf, person.id)
-        view = replace(
-            record,
-            standing=self._standing(site, shelf, person),
-            seen=record.seen | twins if twins else record.seen,
-        )
+        view = replace(record, standing=self._standing(site, shelf, person))
+        # Twins share entry gold, or a few of them would use it up.
+        if view.standing != Standing.NEW and (
+            withheld := Family(site, person.id).withheld_from(person.id)
+        ):
+            view = replace(
+                view, seen=record.seen.union(shelf.questions(*zip(*withheld, strict=True)))
+            )
         lapsed = _questions(shelf, last[0]) if last and last[0]["state"] == "lapsed" else []
         if not (taken := shelf.take(view, str(person.token_hash), lapsed)):
             return None

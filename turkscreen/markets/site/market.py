@@ -6,6 +6,7 @@ import uuid
 
 from turkscreen.markets.pages import read_answers
 from turkscreen.markets.protocol import Identity, Lease, Person, Roster, Stock, Submission
+from turkscreen.markets.site.records import Family
 from turkscreen.markets.site.schema import NEXT_CHANGE, OPEN_LINK
 from turkscreen.store.database import Store
 
@@ -87,13 +88,28 @@ class Site:
     def roster(self) -> Roster:
         site = self._site
         rows = site.rows(
-            "SELECT p.name, p.last_active, p.kind = 'open', twin.name FROM people p "
+            "SELECT p.id, p.name, p.last_active, p.kind = 'open', twin.name FROM people p "
             "LEFT JOIN people twin ON twin.id = p.twin_of WHERE p.token_hash IS NOT NULL"
         )
+        families: dict[int, Family] = {}
+        people = []
+        for person, name, last_active, anonymous, twin_of in rows:
+            if person not in families:
+                family = Family(site, person)
+                families |= dict.fromkeys(family.members, family)
+            family = families[person]
+            withheld = family.withheld_from(person)
+            people.append(
+                Person(name, last_active, anonymous, twin_of, family.members[0], withheld)
+            )
         flags = site.rows("SELECT criterion, json_group_array(note) FROM flags GROUP BY 1")
         return Roster(
-            people=[Person(*row) for row in rows],
+            people=people,
             open_since=(site.get(OPEN_LINK) or {}).get("created"),
+            last_progress=site.value(
+                "SELECT coalesce(max(at), 0) FROM (SELECT consented AS at FROM people "
+                "UNION ALL SELECT started FROM visits UNION ALL SELECT submitted FROM leases)"
+            ),
             flags={criterion: json.loads(notes) for criterion, notes in flags},
         )
 

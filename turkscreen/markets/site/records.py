@@ -1,6 +1,7 @@
 """What the site knows of a person from their own leases, without waiting for the daemon."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -85,14 +86,28 @@ def add_submission(record: Record, shelf: Shelf, lease: Mapping[str, Any]) -> No
     record.seen.update(questions)
 
 
-def shown_to_twins(site: Store, shelf: Shelf, person: int) -> set[int]:
-    """Every question ever leased to someone who seems to be this person."""
-    rows = site.rows(
-        "WITH RECURSIVE twins(id) AS (VALUES (?1) "
-        "UNION SELECT twin_of FROM people JOIN twins USING (id) WHERE twin_of IS NOT NULL "
-        "UNION SELECT people.id FROM people JOIN twins ON twin_of = twins.id) "
-        "SELECT papers, criteria FROM twins CROSS JOIN leases ON person = twins.id "
-        "WHERE twins.id != ?1",
-        person,
-    )
-    return {q for row in rows for q in shelf.questions(*map(json.loads, row))}
+class Family:
+    """A person and everyone who seems to be them, with every question ever leased to each."""
+
+    def __init__(self, site: Store, person: int) -> None:
+        rows = site.rows(
+            "WITH RECURSIVE twins(id) AS (VALUES (?) "
+            "UNION SELECT twin_of FROM people JOIN twins USING (id) WHERE twin_of IS NOT NULL "
+            "UNION SELECT people.id FROM people JOIN twins ON twin_of = twins.id) "
+            "SELECT id FROM twins",
+            person,
+        )
+        self.members: list[int] = sorted(member for (member,) in rows)
+        self._shown: defaultdict[int, set[tuple[int, str]]] = defaultdict(set)
+        if len(self.members) > 1:
+            for member, papers, criteria in site.rows(
+                "SELECT person, papers, criteria FROM leases "
+                "WHERE person IN (SELECT value FROM json_each(?))",
+                json.dumps(self.members),
+            ):
+                self._shown[member].update(
+                    zip(json.loads(papers), json.loads(criteria), strict=True)
+                )
+
+    def withheld_from(self, person: int) -> set[tuple[int, str]]:
+        return set().union(*(shown for twin, shown in self._shown.items() if twin != person))

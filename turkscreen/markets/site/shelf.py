@@ -114,7 +114,7 @@ class Shelf:
         drawn = self._new_packer(Random(seed)).entry_test(length, unfair)
         left = [question for question in drawn if question not in record.seen]
         if not left or len(drawn) - len(left) > len(record.entry_checks):
-            # A twin has seen some of it, or the gold has changed.
+            # The gold or their link has changed.
             left = self._new_packer(Random(seed), record.seen).entry_test(length, unfair)
         plan = left[: max(1, length - len(record.entry_checks))]
         if not plan:
