@@ -29,8 +29,7 @@ TEXT: dict[str, Alteration] = {
     "Text shuffled among the papers": alterations.shuffled_text,
 }
 LABELS: dict[str, Alteration] = {
-    "No text in the second look's ranking": alterations.no_text_in_ranking,
-    "That, and labels only overrule": alterations.labels_only_overrule,
+    "Labels only overrule": alterations.labels_only_overrule,
 }
 
 

@@ -1,7 +1,7 @@
 """Patches that each take one idea out of `adaptive`, or add a voter. Each is given the seed."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -90,17 +90,11 @@ def shuffled_text(seed: int) -> Patch:
     return _changed_text(np.random.default_rng([seed, 1]).permutation)
 
 
-def no_text_in_ranking(_seed: int) -> Patch:
-    return _around(adaptive, "promise", lambda promise, p, labels, _: promise(p, labels, None))
-
-
-@contextmanager
-def labels_only_overrule(seed: int) -> Iterator[None]:
+def labels_only_overrule(_seed: int) -> Patch:
     def fit(original: Callable[..., Any], learner: Learner, evidence: Evidence) -> Any:
         return original(learner, replace(evidence, labels=np.zeros_like(evidence.labels)))
 
-    with _around(Learner, "fit", fit), no_text_in_ranking(seed):
-        yield
+    return _around(Learner, "fit", fit)
 
 
 def machine_voter(accuracy: float, seed: int) -> Patch:

@@ -96,7 +96,9 @@ def run(seeds: int) -> str:
             "**These are not independent tests.** Fresh seeds reuse the same votes. `adaptive`'s "
             "constants were tuned, with seeds below 100, on the papers of `appendicitis` at even "
             "positions in `papers.csv`, counted from 0, and on the whole of `loneliness-votes`. "
-            "The odd half is the one held out. Both halves are scored from the same runs.",
+            "The odd half was held out, but its score was seen before the last constant, the "
+            "extra care for papers like relevant ones, was chosen. Both halves are scored from "
+            "the same runs.",
             *(
                 _figures(name, crowds[name], targets, halves=name == "appendicitis")
                 for name, targets in CROWD_TARGETS.items()

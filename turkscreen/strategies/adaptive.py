@@ -20,7 +20,7 @@ from turkscreen.strategies.protocol import (
     Plan,
     grounds_for_exclusion,
 )
-from turkscreen.strategies.second_look import promise, second_look
+from turkscreen.strategies.second_look import second_look
 
 CARE = 10.0
 """The log-odds by which the bar for exclusion rises with a paper's resemblance to relevant ones."""
@@ -130,10 +130,8 @@ class Adaptive:
             return np.flatnonzero(excluded)
         p_relevant = chance_in(fit.states(np.arange(len(decision)))).prod(axis=1)
         p_relevant[(evidence.known == Vote.OUT).any(axis=1)] = 0
-        score = promise(p_relevant, evidence.labels, evidence.text())
-        return second_look(
-            score, evidence.labels, excluded, math.ceil(PATIENCE * self.settings.loss_ratio)
-        )
+        patience = math.ceil(PATIENCE * self.settings.loss_ratio)
+        return second_look(p_relevant, evidence.labels, excluded, patience)
 
 
 def believable(p_exclude: Floats) -> Floats:
