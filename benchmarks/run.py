@@ -22,6 +22,7 @@ SECTIONS = (
     "aggregation_speed",
     "plan_scaling",
     "site_load",
+    "duplicates",
 )
 """Modules of this folder. Each has `run(seeds) -> str`, which returns Markdown."""
 PAGE = DOCS / "benchmarks.md"

@@ -6,12 +6,19 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Imported:
-    """What one file held. `added` leaves out the papers that the review had already."""
+    """What one file held. Records neither added nor duplicates had been imported before.
+
+    Attributes:
+        without_abstract: records that have none.
+        for_experts: added papers that got none from a duplicate either.
+    """
 
     path: Path
     records: int
     added: int
+    duplicates: int
     without_abstract: int
+    for_experts: int
 
 
 @dataclass(frozen=True)

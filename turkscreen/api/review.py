@@ -62,23 +62,26 @@ class Review:
         """Whether its daemon runs. Unlike `status`, this works while the settings are wrong."""
         return control.is_running(self.folder)
 
-    def import_papers(self, *paths: PathLike) -> list[Imported]:
-        """Add the papers in these files, all or nothing."""
+    def import_papers(self, *paths: PathLike, keep_duplicates: bool = False) -> list[Imported]:
+        """Add the papers in these files, all or nothing, and merge their duplicates."""
+        from turkscreen.api.importing import import_files
         from turkscreen.citations.papers import read_papers
 
         settings, files = self.settings, [(Path(path), read_papers(Path(path))) for path in paths]
         with open_store(self.folder) as store, store.transaction():
-            reports = [
-                Imported(
-                    path,
-                    len(found),
-                    papers.add_papers(store, path.name, found),
-                    sum(not paper.abstract.strip() for paper in found),
-                )
-                for path, found in files
-            ]
+            reports = import_files(store, files, keep_duplicates=keep_duplicates)
             _rederive(store, settings)
         return reports
+
+    def unmerge(self, *records: int) -> dict[int, str]:
+        """Make these merged records papers of their own, for good. Returns the papers' ids."""
+        from turkscreen.api.importing import unmerge
+
+        settings = self.settings
+        with open_store(self.folder) as store, store.transaction():
+            ids = unmerge(store, records)
+            _rederive(store, settings)
+        return ids
 
     def add_gold(self, path: PathLike) -> GoldChange:
         """Add or correct test questions. Workers and decisions are judged again by them."""
@@ -285,7 +288,7 @@ class Review:
     def export(
         self, to: PathLike | TextIO, what: str = "decisions", *, with_crowd: bool = False
     ) -> None:
-        """Write "decisions", "queue", "votes", "workers" or "ledger" as CSV.
+        """Write "decisions", "queue", "votes", "workers", "ledger" or "duplicates" as CSV.
 
         `to` is a path or a stream. `with_crowd` adds the crowd's verdicts to the queue.
         """

@@ -33,15 +33,30 @@ def init(folder: Path, preset: str, recording: Path | None) -> None:
 
 @main.command("import")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
-def import_(files: tuple[Path, ...]) -> None:
-    """Add papers from CSV files, all or nothing."""
-    for file in current_review().import_papers(*files):
+@click.option("--keep-duplicates", is_flag=True, help="Do not merge the records of one paper.")
+def import_(files: tuple[Path, ...], keep_duplicates: bool) -> None:
+    """Add papers from files, all or nothing, and merge duplicates."""
+    reports = current_review().import_papers(*files, keep_duplicates=keep_duplicates)
+    for file in reports:
         line = f"{file.path}: {file.records:,} records, {file.added:,} added"
-        if file.added < file.records:
-            line += f", {file.records - file.added:,} already in the review"
-        if file.without_abstract:
-            line += f"; {file.without_abstract:,} have no abstract and go to the experts"
-        say(f"{line}.")
+        if known := file.records - file.added - file.duplicates:
+            line += f", {known:,} already in the review"
+        say(f"{line}, {file.duplicates:,} duplicates; {file.without_abstract:,} have no abstract.")
+    if for_experts := sum(file.for_experts for file in reports):
+        say(f"{for_experts:,} new paper(s) have no abstract in any record, and go to the experts.")
+    if any(file.duplicates for file in reports):
+        say("`turkscreen export --what duplicates` lists the merges, and `unmerge` undoes one.")
+
+
+@main.command()
+@click.argument("records", metavar="RECORD...", nargs=-1, required=True, type=int)
+def unmerge(records: tuple[int, ...]) -> None:
+    """Make merged records papers of their own, for good.
+
+    RECORD is a number from the column `record` of `export --what duplicates`.
+    """
+    for record, paper in current_review().unmerge(*records).items():
+        say(f"Record {record} is now the paper {paper!r}.")
 
 
 @main.command()

@@ -36,7 +36,7 @@ def status(as_json: bool, watch: bool) -> None:
 @click.option("-o", "output", type=FILE, help="A .csv file; by default standard output.")
 @click.option(
     "--what",
-    type=click.Choice(["decisions", "queue", "votes", "workers", "ledger"]),
+    type=click.Choice(["decisions", "queue", "votes", "workers", "ledger", "duplicates"]),
     default="decisions",
     show_default=True,
     help="The table to write.",

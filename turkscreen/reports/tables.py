@@ -69,6 +69,21 @@ def queue(replay: Replay, *, with_crowd: bool = False) -> Rows:
         yield [position, look, id_, title, abstract, None, None, *shown, whence]
 
 
+def duplicates(replay: Replay) -> Rows:
+    """Every merged record, whole, beside the paper that it was merged into."""
+    store, whence = replay.store, origin(replay.store)
+    ours = ["record", "merged_into", "reason", "kept_title", "kept_source"]
+    ours += ["source", "id", "title", "abstract"]
+    names = store.stream("SELECT key FROM duplicates, json_each(fields)")
+    imported = list(dict.fromkeys(name for (name,) in names))
+    yield [*ours, *_renamed(imported, [*ours, "origin"]), "origin"]
+    for *row, fields in store.stream(
+        "SELECT d.number, p.id, reason, p.title, p.source, d.source, d.id, d.title, d.abstract, "
+        "d.fields FROM duplicates d JOIN papers p ON p.number = paper ORDER BY paper, d.number"
+    ):
+        yield [*row, *map(json.loads(fields).get, imported), whence]
+
+
 def _renamed(imported: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
     """Imported column names, prefixed where they would pass for one of ours."""
     reserved = {name.lower() for name in ours}
@@ -125,5 +140,5 @@ def _major(cents: int) -> Decimal:
 
 
 TABLES: dict[str, Callable[[Replay], Rows]] = {
-    table.__name__: table for table in (decisions, queue, votes, workers, ledger)
+    table.__name__: table for table in (decisions, queue, votes, workers, ledger, duplicates)
 }

@@ -3,7 +3,7 @@
 import json
 import random
 import uuid
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from turkscreen.domain import Answer, Gold, Paper
@@ -11,7 +11,7 @@ from turkscreen.errors import InputError
 from turkscreen.store.database import Store
 
 PAPER_SET = "paper_set"
-"""The key of a name that changes whenever papers are added."""
+"""The key of a name that changes whenever papers are added or their text changes."""
 
 
 @dataclass(frozen=True)
@@ -30,21 +30,26 @@ def count_papers(store: Store) -> int:
 
 
 def paper_numbers(store: Store) -> dict[str, int]:
-    return dict(store.rows("SELECT id, number FROM papers"))
+    """The id of a merged record stands for the paper that it was merged into."""
+    return dict(store.rows("SELECT id, number FROM paper_ids"))
 
 
-def add_papers(store: Store, source: str, papers: Sequence[Paper]) -> int:
-    """Add the papers that the review lacks, and return how many those were."""
+def paper_number(store: Store, id_: str) -> int:
+    return int(store.value("SELECT number FROM paper_ids WHERE id = ?", id_))
+
+
+def count_without_abstract(store: Store, numbers: range) -> int:
+    query = "SELECT count(*) FROM papers WHERE number >= ? AND number < ? AND NOT has_abstract"
+    return int(store.value(query, numbers.start, numbers.stop))
+
+
+def add_papers(
+    store: Store, source: str, fresh: Sequence[Paper], reserved_ids: Collection[str] = ()
+) -> None:
+    """Append papers that the review lacks. Those without an id get one that is not reserved."""
     with store.transaction():
         start = count_papers(store)
-        stored = {
-            id_: hash((title, abstract))
-            for id_, title, abstract in store.stream("SELECT id, title, abstract FROM papers")
-        }
-        fresh = [paper for paper in papers if not _is_stored(store, paper, stored, source)]
-        if any(not paper.id for paper in fresh):
-            fresh = _without_repeats(store, fresh)
-        taken = stored.keys() | {paper.id for paper in fresh}
+        taken = {*paper_numbers(store), *reserved_ids, *(paper.id for paper in fresh)}
         free_ids = (str(n) for n in range(start + 1, 2**62) if str(n) not in taken)
         # Drawn after every earlier paper, so that an import does not change the baseline sample.
         rng = random.Random(start)
@@ -69,33 +74,11 @@ def add_papers(store: Store, source: str, papers: Sequence[Paper]) -> int:
             columns.update(dict.fromkeys(paper.fields))
         store.put("columns", list(columns))
         if fresh:
-            store.put(PAPER_SET, uuid.uuid4().hex[:16])
-    return len(fresh)
+            mark_text_changed(store)
 
 
-def _is_stored(store: Store, paper: Paper, stored: dict[str, int], source: str) -> bool:
-    if paper.id not in stored:
-        return False
-    if stored[paper.id] != hash((paper.title, paper.abstract)):
-        title = store.value("SELECT title FROM papers WHERE id = ?", paper.id)
-        raise InputError(
-            f"{source}: the id {paper.id!r} already names a paper with another title or abstract "
-            f"({title[:60]!r}). Nothing was imported. Give the new paper an id of its own, or "
-            "remove the id column."
-        )
-    return True
-
-
-def _without_repeats(store: Store, papers: list[Paper]) -> list[Paper]:
-    """Leave out unnamed papers that are stored already with every field the same."""
-    rows = store.stream("SELECT title, abstract, fields FROM papers")
-    stored = {_content(title, abstract, json.loads(fields)) for title, abstract, fields in rows}
-    return [p for p in papers if p.id or _content(p.title, p.abstract, p.fields) not in stored]
-
-
-def _content(title: str, abstract: str, fields: Mapping[str, str]) -> int:
-    """The same whatever the order of a file's columns, and whichever blank ones it has."""
-    return hash((title, abstract, frozenset(item for item in fields.items() if item[1])))
+def mark_text_changed(store: Store) -> None:
+    store.put(PAPER_SET, uuid.uuid4().hex[:16])
 
 
 def load_papers(store: Store, numbers: Collection[int]) -> dict[int, Paper]:
@@ -108,13 +91,22 @@ def load_papers(store: Store, numbers: Collection[int]) -> dict[int, Paper]:
 
 
 def put_gold(store: Store, gold: Iterable[Gold]) -> None:
+    numbered = [(paper_number(store, g.paper), g) for g in gold]
+    firsts: dict[tuple[int, str], Gold] = {}
+    for number, g in numbered:
+        if (first := firsts.setdefault((number, g.criterion), g)).answer != g.answer:
+            raise InputError(
+                f"{first.paper!r} and {g.paper!r} were merged as one paper, but their gold on "
+                f"{g.criterion!r} differs. Nothing was added. Delete the wrong row, or part them "
+                "with `turkscreen unmerge`."
+            )
     store.execute_many(
         "INSERT INTO gold (paper, criterion, answer, explanation) "
-        "SELECT number, ?, ?, ? FROM papers WHERE id = ? "
+        "VALUES (?, ?, ?, ?) "
         "ON CONFLICT DO UPDATE SET answer = excluded.answer, explanation = "
         "iif(excluded.explanation = '' AND answer = excluded.answer, explanation, "
         "excluded.explanation)",
-        ((g.criterion, g.answer, g.explanation, g.paper) for g in gold),
+        ((number, g.criterion, g.answer, g.explanation) for number, g in numbered),
     )
 
 

@@ -20,6 +20,24 @@ CREATE TABLE papers (
 );
 CREATE INDEX papers_by_lottery ON papers (lottery, has_abstract);
 
+-- Records merged into a paper. The user types their numbers, so none is ever used again.
+CREATE TABLE duplicates (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    paper INTEGER NOT NULL REFERENCES papers,
+    reason TEXT NOT NULL,
+    source TEXT NOT NULL,
+    id TEXT UNIQUE,
+    title TEXT NOT NULL,
+    abstract TEXT NOT NULL,
+    fields TEXT NOT NULL
+);
+CREATE INDEX duplicates_by_paper ON duplicates (paper);
+CREATE VIEW paper_ids AS SELECT id, number FROM papers
+    UNION ALL SELECT id, paper FROM duplicates WHERE id IS NOT NULL;
+
+-- What a paper came with, if it has since taken the abstract of a duplicate.
+CREATE TABLE own_abstracts (paper INTEGER PRIMARY KEY REFERENCES papers, abstract TEXT NOT NULL);
+
 CREATE TABLE gold (
     paper INTEGER NOT NULL REFERENCES papers,
     criterion TEXT NOT NULL,

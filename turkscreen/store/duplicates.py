@@ -1,0 +1,92 @@
+"""Records that were merged into a paper, each kept whole so that it can be taken out again."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from turkscreen.domain import Paper
+from turkscreen.store.database import Store
+from turkscreen.store.papers import add_papers, count_papers, mark_text_changed
+
+
+class Record(NamedTuple):
+    """A record as it was imported, and the number of the paper that it is or was merged into."""
+
+    paper: int
+    source: str
+    content: Paper
+
+
+def imported_records(store: Store) -> Iterator[Record]:
+    """Each paper's own record, then the merged ones."""
+    for query in (
+        "SELECT number, source, id, title, coalesce(own.abstract, papers.abstract), fields "
+        "FROM papers LEFT JOIN own_abstracts own ON paper = number ORDER BY number",
+        "SELECT paper, source, coalesce(id, ''), title, abstract, fields FROM duplicates",
+    ):
+        yield from map(_record, store.stream(query))
+
+
+def _record(row: tuple[int, str, str, str, str, str]) -> Record:
+    paper, source, id_, title, abstract, fields = row
+    return Record(paper, source, Paper(id_, title, abstract, json.loads(fields)))
+
+
+def add_duplicates(store: Store, source: str, merges: Iterable[tuple[int, str, Paper]]) -> None:
+    """Each merge is a paper's number, the reason, and the record."""
+    rows = [
+        (n, why, source, r.id or None, r.title, r.abstract, json.dumps(dict(r.fields)))
+        for n, why, r in merges
+    ]
+    store.execute_many("INSERT INTO duplicates VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def merged_record(store: Store, number: int) -> Record | None:
+    rows = store.rows(
+        "SELECT paper, source, coalesce(id, ''), title, abstract, fields FROM duplicates "
+        "WHERE number = cast(? AS INTEGER)",
+        str(number),  # as text, because SQLite refuses an integer of over 64 bits
+    )
+    return _record(rows[0]) if rows else None
+
+
+def unmerge(store: Store, number: int, record: Record) -> str:
+    """Make a merged record a paper of its own, and return that paper's id."""
+    store.execute("DELETE FROM duplicates WHERE number = ?", number)
+    add_papers(store, record.source, [record.content])
+    choose_abstracts(store, [record.paper])
+    return str(store.value("SELECT id FROM papers WHERE number = ?", count_papers(store) - 1))
+
+
+def choose_abstracts(store: Store, papers: Collection[int]) -> None:
+    """Give each paper the longest abstract among its records, unless voters have seen its text."""
+    seen = {
+        paper
+        for (paper,) in store.rows(
+            "SELECT value FROM tasks, json_each(tasks.papers) UNION SELECT paper FROM outside_votes"
+        )
+    }
+    for paper in set(papers) - seen:
+        [(current, own)] = store.rows(
+            "SELECT papers.abstract, coalesce(own.abstract, papers.abstract) FROM papers "
+            "LEFT JOIN own_abstracts own ON paper = number WHERE number = ?",
+            paper,
+        )
+        merged = store.rows("SELECT abstract FROM duplicates WHERE paper = ?", paper)
+        best = max([own, *(text for (text,) in merged)], key=lambda text: len(text.strip()))
+        if best != current:
+            store.execute("INSERT OR IGNORE INTO own_abstracts VALUES (?, ?)", paper, own)
+            store.execute(
+                "UPDATE papers SET abstract = ?, has_abstract = ? WHERE number = ?",
+                best,
+                bool(best.strip()),
+                paper,
+            )
+            mark_text_changed(store)
+
+
+def records_by_source(store: Store) -> Counter[str]:
+    """How many records each file brought, duplicates included."""
+    rows = store.rows("SELECT source FROM papers UNION ALL SELECT source FROM duplicates")
+    return Counter(source for (source,) in rows)
