@@ -82,11 +82,8 @@ def _proof(a: Citation, b: Citation) -> str:
         proven = volume and page and (year or journal)
         proven |= authors and year and (page or not (elsewhere or _other_abstract(a, b)))
     # Text alone does not merge records that the lead has named one by one.
-    if (
-        same_title
-        and not (proven or elsewhere)
-        and (authors or (telling and (volume or not a.named)))
-    ):
+    placed = authors or volume or (telling and not a.named)
+    if same_title and placed and not (proven or elsewhere):
         proven = agreed["abstract"] = _same_abstract(a, b)
     if not proven:
         return ""
