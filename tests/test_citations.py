@@ -21,18 +21,14 @@ def file(tmp_path):
 
 
 @pytest.mark.parametrize("folder", ["citations", "citations/awkward"])
-def test_real_exports_are_read_or_named(shared_data, folder):
+def test_real_exports_are_read(shared_data, folder):
     listing = (shared_data / folder / "expected.csv").read_text(encoding="utf-8")
     for expected in csv.DictReader(listing.splitlines()):
         path = shared_data / folder / expected["file"]
-        if expected["format"] in ("csv", "tsv", "wos_tab"):
-            papers = read_papers(path)
-            assert len(papers) == int(expected["records"])
-            assert sum(bool(paper.abstract) for paper in papers) == int(expected["with_abstract"])
-            assert (papers[0].id, papers[0].title) == ("", expected["first_title"])
-        else:
-            with pytest.raises(InputError, match=r"only CSV|XLSX"):
-                read_papers(path)
+        papers = read_papers(path)
+        assert len(papers) == int(expected["records"]), path
+        assert sum(bool(p.abstract) for p in papers) == int(expected["with_abstract"]), path
+        assert (papers[0].id, papers[0].title) == ("", expected["first_title"])
 
 
 def test_other_columns_become_fields_in_order(file):
@@ -54,7 +50,7 @@ def test_other_columns_become_fields_in_order(file):
             Paper("", "T", "", {"Year": "1", "DOI": "d"}),
         ),
         (",Title,Type\n0,T,Abstract\n", Paper("", "T", "", {"column 1": "0", "Type": "Abstract"})),
-        ("PT\tTI\tID\tAB\nJ\tT\tsleep\tA\n", Paper("", "T", "A", {"PT": "J", "ID": "sleep"})),
+        ("PT\tTI\tID\tAB\nJ\tT\tsleep\tA\n", Paper("", "T", "A", {"type": "J", "ID": "sleep"})),
         ("id,title,ID\n1,T,sleep\n", Paper("1", "T", "", {"ID": "sleep"})),
         ('title,notes\nT,"x\nTY  - JOUR"\n', Paper("", "T", "", {"notes": "x\nTY  - JOUR"})),
     ],
@@ -71,8 +67,14 @@ def test_unusual_headers(file, text, paper):
         ("id,name\n1,A\n", "no column 'title' or 'abstract'"),
         ("Name,Type\nA,Article\nB,Abstract\nC,Article\n", "no header row"),
         ("title,abstract\n", "no papers"),
-        ("TY  - JOUR\nAB  - By author, title, abstract\nER  - \n", "is RIS"),
-        ("@article{key,\n  title = {T},\n}\n", "is BibTeX"),
+        ("TY  - JOUR\nER  - \n", "no record with a title"),
+        ("TY  - JOUR\nTI  - A\nER  - \nPMID- 1\nTI  - B\n", "line 4: PubMed text begins"),
+        ("@book{a,title={T}}\n@book{b,title={{U}\n@book{c,title={V}}", "line 2: .* braces"),
+        ("<xml><records><record><titles>", "broken XML"),
+        ('<!DOCTYPE xml [<!ENTITY a "b">]><xml><records/></xml>', "entities"),
+        ("<?xml version='1.0'?><PubmedArticleSet/>", "is XML or HTML"),
+        ("%0 Journal Article\n%T A\n", "is EndNote tagged text"),
+        ("PK\x03\x04", "damaged Excel workbook"),
     ],
 )
 def test_bad_papers_are_refused(file, text, message):

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 from typing import TextIO
 
+from turkscreen.api.exporting import write_file
 from turkscreen.citations.cells import paper_parser
-from turkscreen.citations.spreadsheet import replacing, write_csv
+from turkscreen.citations.spreadsheet import write_csv
 from turkscreen.errors import InputError
 from turkscreen.reports.explanation import Explanation, explain
 from turkscreen.reports.tables import TABLES, queue
@@ -20,11 +21,12 @@ def export(
         raise InputError(f"Cannot export {what!r}. Choose from {', '.join(TABLES)}.")
     if with_crowd and what != "queue":
         raise InputError("`--with-crowd` is for the reading queue. Add `--what queue`, or drop it.")
-    if isinstance(to, str | os.PathLike):
-        with replacing(Path(to)) as stream:
-            return export(replay, stream, what, with_crowd=with_crowd)
     rows = queue(replay, with_crowd=True) if with_crowd else TABLES[what](replay)
-    write_csv(to, [str(name) for name in next(rows)], rows)
+    header = [str(name) for name in next(rows)]
+    if isinstance(to, str | os.PathLike):
+        write_file(Path(to), what, header, rows)
+    else:
+        write_csv(to, header, rows)
 
 
 def explain_paper(replay: Replay, paper: str) -> Explanation:

@@ -290,7 +290,8 @@ class Review:
     ) -> None:
         """Write "decisions", "queue", "votes", "workers", "ledger" or "duplicates" as CSV.
 
-        `to` is a path or a stream. `with_crowd` adds the crowd's verdicts to the queue.
+        `to` is a path or a stream. A path ending in .xlsx gets a workbook, and one in .ris the
+        decisions as RIS. `with_crowd` adds the crowd's verdicts to the queue.
         """
         from turkscreen.api.results import export
 

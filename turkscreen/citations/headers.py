@@ -121,6 +121,6 @@ def _refuse_other_formats(path: Path, top: str) -> None:
     for name, pattern in _OTHER_FORMATS.items():
         if re.search(pattern, top, re.MULTILINE):
             raise InputError(
-                f"{path} is {name}, and only CSV and TSV tables are read. "
-                "Export the records as CSV from the database or a reference manager."
+                f"{path} is {name}, which cannot be read here. Save a table as CSV or XLSX; "
+                "papers can also be RIS, PubMed text, BibTeX or EndNote XML."
             )

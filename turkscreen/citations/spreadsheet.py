@@ -18,12 +18,18 @@ def replacing(path: Path) -> Iterator[TextIO]:
     """A stream for a CSV file that takes the place of `path` only once it is whole."""
     if path.suffix.lower() != ".csv":
         raise InputError(f"Cannot write {path}: the file's name must end in .csv.")
+    with drafting(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """Where to write a file that takes the place of `path` only once it is whole."""
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with draft.open("w", encoding="utf-8", newline="") as stream:
-            yield stream
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

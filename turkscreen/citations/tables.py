@@ -1,4 +1,4 @@
-"""The one reader that every CSV or TSV input goes through."""
+"""The one reader that every CSV, TSV or XLSX input goes through."""
 
 import csv
 from collections.abc import Callable, Sequence
@@ -10,10 +10,10 @@ from typing import TypeVar
 from turkscreen.citations.formulas import unguard
 from turkscreen.citations.headers import Column, find_header
 from turkscreen.citations.rows import Row, split_rows
-from turkscreen.citations.text import MAX_BYTES, read_text
+from turkscreen.citations.text import MAX_BYTES, ZIP_SIGNATURE, decode, read_bytes
 from turkscreen.errors import InputError
 
-__all__ = ["Column", "Table", "read_table"]
+__all__ = ["Column", "Table", "parse_table", "read_content", "read_table"]
 
 T = TypeVar("T")
 
@@ -84,9 +84,26 @@ class Table:
 
 def read_table(path: Path, columns: Sequence[Column], one_of: Sequence[str] = ()) -> Table:
     """Read a table that has every required column and, if given, at least `one_of` these."""
+    return parse_table(path, read_content(path), columns, one_of)
+
+
+def read_content(path: Path) -> str | bytes:
+    """The bytes of a workbook, or the text of any other file."""
     csv.field_size_limit(MAX_BYTES)  # The default, 128 KiB, is less than some lists of authors.
-    text = read_text(path)
-    header = find_header(path, text, columns, one_of)
-    rows, lines = split_rows(path, text, header)
+    data = read_bytes(path)
+    return data if data.startswith(ZIP_SIGNATURE) else decode(path, data)
+
+
+def parse_table(
+    path: Path, content: str | bytes, columns: Sequence[Column], one_of: Sequence[str]
+) -> Table:
+    if isinstance(content, bytes):
+        from turkscreen.citations.xlsx import read_sheet
+
+        names, header, numbered = read_sheet(path, content, columns, one_of)
+        rows, lines = list(numbered.values()), list(numbered)
+    else:
+        header = find_header(path, content, columns, one_of)
+        names, (rows, lines) = header.cells, split_rows(path, content, header)
     places = {name: places[0] for name, places in header.matches.items()}
-    return Table(path, header.cells, places, rows, lines)
+    return Table(path, names, places, rows, lines)

@@ -7,8 +7,9 @@ from turkscreen.errors import InputError
 
 MAX_BYTES = 500_000_000
 
+ZIP_SIGNATURE = b"PK\x03\x04"
 _BINARY_KINDS = {
-    b"PK\x03\x04": "an Excel workbook (XLSX) or another ZIP archive",
+    ZIP_SIGNATURE: "an Excel workbook (XLSX) or another ZIP archive",
     b"\xd0\xcf\x11\xe0": "an old Excel workbook (XLS) or another Office file",
     b"\x1f\x8b": "a gzip archive",
     b"%PDF-": "a PDF",
@@ -17,9 +18,12 @@ _BINARY_KINDS = {
 
 def read_text(path: Path) -> str:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, with its own line ends and no BOM."""
+    return decode(path, read_bytes(path))
+
+
+def decode(path: Path, data: bytes) -> str:
     from charset_normalizer import from_bytes  # Slow to import, and every command loads this file.
 
-    data = _read_bytes(path)
     for signature, kind in _BINARY_KINDS.items():
         if data.startswith(signature):
             raise InputError(
@@ -44,7 +48,7 @@ def read_text(path: Path) -> str:
     return str(match).lstrip("\ufeff")
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         status = path.stat()
         if S_ISDIR(status.st_mode):

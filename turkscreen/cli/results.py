@@ -33,7 +33,7 @@ def status(as_json: bool, watch: bool) -> None:
 
 
 @main.command()
-@click.option("-o", "output", type=FILE, help="A .csv file; by default standard output.")
+@click.option("-o", "output", type=FILE, help="A .csv, .xlsx or .ris file; else prints CSV.")
 @click.option(
     "--what",
     type=click.Choice(["decisions", "queue", "votes", "workers", "ledger", "duplicates"]),
@@ -43,7 +43,7 @@ def status(as_json: bool, watch: bool) -> None:
 )
 @click.option("--with-crowd", is_flag=True, help="Show the crowd's verdicts in the queue.")
 def export(output: Path | None, what: str, with_crowd: bool) -> None:
-    """Write the decisions, the experts' reading queue or the records, as CSV."""
+    """Write the decisions, the experts' reading queue or the records, as CSV, XLSX or RIS."""
     review = current_review()
     if output:
         review.export(output, what, with_crowd=with_crowd)

@@ -1,0 +1,123 @@
+"""Reading BibTeX as databases write it: with repeated keys and fields, and spaces in both."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from pylatexenc.latex2text import LatexNodes2Text
+
+from turkscreen.citations.records import Record, Scheme, to_paper
+from turkscreen.domain import Paper
+from turkscreen.errors import InputError
+
+_SCHEME: Scheme = {
+    "title": ("title", "booktitle"),
+    "abstract": ("abstract", "abstractnote"),
+    "authors": ("author",),
+    "year": ("year", "date"),
+    "journal": ("journal", "journaltitle", "booktitle"),
+    "volume": ("volume",),
+    "issue": ("number", "issue"),
+    "pages": ("pages",),
+    "doi": ("doi",),
+    "pmid": ("pmid", "pubmed_id", "pubmed-id"),
+    "keywords": ("keywords", "author_keywords"),
+    "url": ("url",),
+    "type": ("type", "entry_type"),
+}
+_ENTRY_OR_REMARK = re.compile(r"@[ \t]*([A-Za-z][\w ]*)\s*([{(])|^[ \t]*%.*", re.MULTILINE)
+_NEXT_ENTRY = re.compile(r"\n[ \t]*@\w+\s*\{")
+_KEY = re.compile(r"([^,=]*),|([^,={}]*)(?=\})")
+_GAP = re.compile(r"(?:[\s,]|%.*)*")
+_NAME = re.compile(r"([^={},\n]+)=\s*")
+_BARE = re.compile(r"[^,#})\n]*")
+_JOIN = re.compile(r"\s*#\s*")
+_DELIMITER = re.compile(r'\\.|[{}"]')
+_AND = re.compile(r"\s+and\s+(?![^{}]*\})")
+_MARKUP = re.compile(
+    r"""\\(?:["'`^~=.](?:\{\\?\w\}|\\?\w)|[a-zA-Z]\{\\?\w\}|[cvuHkr] \w|[a-zA-Z]+|[%&_#${}])|[{}]"""
+)
+_STYLE = re.compile(r"\\(emph|url|it|bf|em|(text|math)(it|bf|sc|rm|tt|subscript|superscript))")
+
+
+def read_bibtex(path: Path, text: str) -> Iterator[Paper]:
+    strings: dict[str, str] = {}
+    position = 0
+    while start := _ENTRY_OR_REMARK.search(text, position):
+        position, kind = start.end(), (start[1] or "comment").strip().lower()
+        if kind in ("comment", "preamble"):
+            continue
+        following = _NEXT_ENTRY.search(text, position)
+        end = following.start() if following else len(text)
+        try:
+            record, position = _entry(text, position, end, strings)
+        except ValueError:
+            line = text.count("\n", 0, start.start()) + 1
+            raise InputError(
+                f"{path}, line {line}: the entry is cut short, or its braces or quotation marks "
+                "do not pair up. Correct it, or export the records as RIS."
+            ) from None
+        if kind == "string":
+            strings.update({name: values[-1] for name, values in record.items()})
+        else:
+            yield _paper({"entry_type": [kind], **record})
+
+
+def _entry(text: str, at: int, end: int, strings: dict[str, str]) -> tuple[Record, int]:
+    record: Record = {}
+    if key := _KEY.match(text, at, end):
+        record["citation_key"], at = [key[1] or key[2] or ""], key.end()
+    while True:
+        at = _skip(_GAP, text, at, end)
+        if text.startswith(("}", ")"), at, end):
+            return record, at + 1
+        if not (name := _NAME.match(text, at, end)):
+            raise ValueError
+        value, at = _value(text, name.end(), end, strings)
+        while join := _JOIN.match(text, at, end):
+            more, at = _value(text, join.end(), end, strings)
+            value += more
+        record.setdefault(name[1].strip().lower(), []).append(value)
+
+
+def _value(text: str, at: int, end: int, strings: dict[str, str]) -> tuple[str, int]:
+    if not text.startswith(("{", '"'), at, end):
+        stop = _skip(_BARE, text, at, end)
+        word = text[at:stop].strip()
+        return strings.get(word.lower(), word), stop
+    closer, depth = "}" if text[at] == "{" else '"', 0
+    for mark in _DELIMITER.finditer(text, at + 1, end):
+        if mark[0] == closer and not depth:
+            return text[at + 1 : mark.start()], mark.end()
+        depth += (mark[0] == "{") - (mark[0] == "}")
+    raise ValueError
+
+
+def _skip(pattern: re.Pattern[str], text: str, at: int, end: int) -> int:
+    return match.end() if (match := pattern.match(text, at, end)) else at
+
+
+def _paper(record: Record) -> Paper:
+    record["author"] = [name for names in record.get("author", []) for name in _AND.split(names)]
+    record["pages"] = [pages.replace("--", "-") for pages in record.get("pages", [])]
+    plain = {
+        n: values if n == "file" else list(map(_plain, values)) for n, values in record.items()
+    }
+    return to_paper(plain, _SCHEME)
+
+
+def _plain(value: str) -> str:
+    """One command at a time: read as a whole, "30% shorter" would end at a LaTeX comment."""
+    return " ".join(_MARKUP.sub(lambda markup: _decoded(markup[0]), value).split())
+
+
+@lru_cache(maxsize=4096)
+def _decoded(markup: str) -> str:
+    if markup in ("{", "}") or _STYLE.fullmatch(markup):
+        return ""
+    try:
+        decoded: str = LatexNodes2Text().latex_to_text(markup)
+    except (AttributeError, IndexError, KeyError, TypeError):  # A command without its arguments.
+        return markup
+    return decoded if 0 < len(decoded.strip()) <= 3 else markup

@@ -1,0 +1,90 @@
+"""Writing decisions as RIS, for reference managers and ASReview."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import TextIO
+
+_NOTES = {"include": "ASReview_relevant", "exclude": "ASReview_irrelevant"}
+# ASReview refuses a file in which one record's notes hold two different labels.
+_EARLIER_DECISION = re.compile(r"\b(?=ASReview_|turkscreen: )")
+_TAGS = {
+    "AU": ("authors", "author", "authornames"),
+    "PY": ("year", "publicationyear"),
+    "T2": ("journal", "sourcetitle", "publicationtitle", "journalbook"),
+    "VL": ("volume",),
+    "IS": ("issue",),
+    "SP": ("pages", "pagestart", "firstpage"),
+    "EP": ("pageend", "lastpage"),
+    "DO": ("doi",),
+    "KW": ("keywords", "authorkeywords"),
+    "UR": ("url", "link"),
+}
+_TAG_OF = {name: tag for tag, names in _TAGS.items() for name in names}
+_OUR_TAGS = {"TY", "ER", "ID", "TI", "AB", *_TAGS}
+_IS_TAG = re.compile(r"[A-Z][A-Z0-9]")
+_IS_TYPE = re.compile(r"[A-Z]{3,7}")
+_PAGE_RANGE = re.compile(r"(\w+)-(\w+)")
+_TYPES = {
+    "CHAP": "chapter|section|incollection|inbook",
+    "CONF": "conference|proceedings",
+    "THES": "thesis",
+    "BOOK": "^book$",
+}
+
+
+def write_ris(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write the table of decisions. Open `stream` with `newline=""`."""
+    ours = header.index("decision")
+    for row in rows:
+        # One line for each value, so that no text can pass for a tag.
+        cells = ["" if cell is None else " ".join(str(cell).split()) for cell in row]
+        paper = {name: cell for name, cell in zip(header[:ours], cells, strict=False) if cell}
+        lines = [
+            (tag, _EARLIER_DECISION.sub("imported_", value) if tag in ("N1", "KW") else value)
+            for tag, value in _citation(paper)
+        ]
+        grounds = zip(header[ours:], cells[ours:], strict=True)
+        note = "; ".join(f"{name}: {cell}" for name, cell in grounds if cell)
+        lines += [
+            ("KW", f"turkscreen: {cells[ours]}"),
+            ("N1", f"turkscreen: {_EARLIER_DECISION.sub('imported_', note)}"),
+            ("N1", _NOTES.get(cells[ours], "ASReview_not_seen")),
+            ("ER", ""),
+        ]
+        stream.write("".join(f"{tag}  - {value}\r\n" for tag, value in lines) + "\r\n")
+
+
+def _citation(paper: dict[str, str]) -> Iterator[tuple[str, str]]:
+    kind = paper.get("type", "")
+    # Other formats use the same tags for other things: to PubMed, DP is a date.
+    from_ris = bool(_IS_TYPE.fullmatch(kind))
+    yield "TY", paper.pop("type") if from_ris else _ris_type(kind)
+    for tag, name in (("ID", "id"), ("TI", "title"), ("AB", "abstract")):
+        if name in paper:
+            yield tag, paper.pop(name)
+    written = set()
+    for name, value in paper.items():
+        tag = _tag_of(name)
+        if tag and tag not in written:
+            written.add(tag)
+            if tag == "SP" and (pages := _PAGE_RANGE.fullmatch(value)):
+                written.add("EP")
+                yield from (("SP", pages[1]), ("EP", pages[2]))
+            else:
+                parts = value.split("; ") if tag in ("AU", "KW", "UR") else [value]
+                yield from ((tag, part) for part in parts)
+        elif from_ris and _IS_TAG.fullmatch(name) and name not in _OUR_TAGS:
+            yield name, value
+        else:
+            yield "N1", f"{'PMID' if name == 'pmid' else name}: {value}"
+
+
+@lru_cache(maxsize=4096)
+def _tag_of(name: str) -> str:
+    return _TAG_OF.get(re.sub(r"[\W_]", "", name).lower(), "")
+
+
+@lru_cache(maxsize=4096)
+def _ris_type(kind: str) -> str:
+    return next((code for code, words in _TYPES.items() if re.search(words, kind.lower())), "JOUR")

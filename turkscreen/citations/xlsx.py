@@ -1,0 +1,141 @@
+"""Reading and writing Excel workbooks."""
+
+import csv
+import io
+import re
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils import get_column_letter
+from openpyxl.utils.escape import unescape
+
+from turkscreen.citations.formulas import guard
+from turkscreen.citations.headers import SEARCHED_LINES, Column, Header, find_header
+from turkscreen.citations.rows import Row
+from turkscreen.errors import InputError
+
+MAX_ROWS, MAX_COLUMNS, MAX_CELL = 1_048_576, 16_384, 32_767
+MAX_UNPACKED_BYTES = 1_000_000_000
+_LONG_CELLS = "Long cells"
+_CONTINUED = f" [continued on the sheet {_LONG_CELLS}]"
+# What XML cannot hold is written _xHHHH_, and so is the underscore of text that looks like that.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+
+
+def read_sheet(
+    path: Path, data: bytes, columns: Sequence[Column], one_of: Sequence[str]
+) -> tuple[list[str], Header, dict[int, Row]]:
+    """The names, the header and the numbered rows of the one sheet that has these columns."""
+    sheets, headers, refusals = _sheets(path, data), {}, []
+    for name, rows in sheets.items():
+        try:
+            headers[name] = find_header(path, _top_as_text(rows), columns, one_of)
+        except InputError as error:
+            refusals.append(error)
+    if not headers:
+        raise refusals[0] if refusals else InputError(f"{path} is empty. Export it again.")
+    if len(headers) > 1:
+        raise InputError(
+            f"{path} has a table on each of the sheets {', '.join(map(repr, headers))}. "
+            "Save each sheet that you want in a file of its own."
+        )
+    [(name, header)] = headers.items()
+    names, *below = sheets[name][header.last_line - 1 :]
+    width = max(map(len, [names, *below]))
+    numbered = {
+        number: tuple(map(guard, row)) + ("",) * (width - len(row))
+        for number, row in enumerate(below, header.last_line + 1)
+        if any(row) and row != names
+    }
+    return [*map(guard, names), *[""] * (width - len(names))], header, numbered
+
+
+def _sheets(path: Path, data: bytes) -> dict[str, list[Row]]:
+    try:
+        if sum(part.file_size for part in ZipFile(io.BytesIO(data)).filelist) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path} unpacks to over {MAX_UNPACKED_BYTES // 1_000_000:,} MB. Save it as CSV."
+            )
+        with warnings.catch_warnings(action="ignore"):  # They concern styles, which we skip.
+            book: Any = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            sheets = {}
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # Exporters state too few rows.
+                sheets[sheet.title] = [tuple(map(_text, row)) for row in sheet.values]
+    except (BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError, zlib.error):
+        raise InputError(
+            f"{path} is a damaged Excel workbook (XLSX), or another kind of ZIP archive. "
+            "Unpack it, or save it again as XLSX or CSV."
+        ) from None
+    return {name: rows for name, rows in sheets.items() if any(map(any, rows))}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else unescape(str(value)).strip()
+
+
+def _top_as_text(rows: list[Row]) -> str:
+    stream = io.StringIO()
+    csv.writer(stream, delimiter="\t", quoting=csv.QUOTE_ALL).writerows(
+        [" ".join(cell[:200].split()) for cell in row] for row in rows[:SEARCHED_LINES]
+    )
+    return stream.getvalue()
+
+
+def write_xlsx(path: Path, name: str, rows: Iterable[Sequence[object]]) -> None:
+    """Stream rows to a sheet in which no text is a formula. Overlong text goes on in another."""
+    book = Workbook(write_only=True)
+    sheet, long_cells = book.create_sheet(name), None
+    sheet.freeze_panes = "A2"
+    try:
+        for number, row in enumerate(rows, 1):
+            if number > MAX_ROWS or len(row) > MAX_COLUMNS:
+                raise InputError(
+                    f"A sheet holds {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns, and the table "
+                    f"{name!r} has more. Nothing was written. Export it as CSV."
+                )
+            cells = list(row)
+            for place, value in enumerate(row):
+                if value is None or isinstance(value, int | float | Decimal):
+                    continue
+                first, *rest = _pieces(str(value))
+                cells[place] = _text_cell(sheet, first + _CONTINUED if rest else first)
+                for piece in rest:
+                    if long_cells is None:
+                        long_cells = book.create_sheet(_LONG_CELLS)
+                        long_cells.append(["cell", "continuation"])
+                    address = f"{get_column_letter(place + 1)}{number}"
+                    long_cells.append([address, _text_cell(long_cells, piece)])
+            sheet.append(cells)
+    finally:
+        book.save(path)  # Only saving removes the library's temporary files.
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Escaped parts that each fit a cell, whose length Excel counts in UTF-16."""
+    escaped = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+    if len(escaped.encode("utf-16-le")) // 2 <= MAX_CELL - len(_CONTINUED):
+        yield escaped
+    else:
+        yield from _pieces(text[: len(text) // 2])
+        yield from _pieces(text[len(text) // 2 :])
+
+
+def _text_cell(sheet: Any, text: str) -> object:
+    if not text.startswith(("=", "#")):  # The library takes these for formulas and errors.
+        return text or None
+    cell = WriteOnlyCell(sheet, text)
+    cell.data_type = "s"
+    return cell
