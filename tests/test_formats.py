@@ -61,6 +61,20 @@ def test_ris_without_its_frame_loses_nothing(folder):
     ]
 
 
+def test_ris_tags_survive_a_word_processor(folder):
+    text = "TY  \u2013 JOUR\nTI\xa0\xa0- A\nAB  \u2013 B\nER  \u2013\n"
+    assert read(folder, text) == [Paper("", "A", "B", {"type": "JOUR"})]
+
+
+def test_a_type_that_ris_lacks_becomes_a_note(folder):
+    write_file(
+        folder / "out.ris", "decisions", ["title", "type", "decision"], [["T", "RCT", "open"]]
+    )
+    [paper] = read_papers(folder / "out.ris")
+    assert paper.fields["type"] == "JOUR"
+    assert "type: RCT" in paper.fields["N1"]
+
+
 PIECES = ["a", "é", "\n", "\r", "\x0b", "\u2028", "=1", "'", "#N/A", "_x0041_", "ER  - ", "PMID- 1"]
 
 

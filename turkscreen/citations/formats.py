@@ -13,7 +13,7 @@ from turkscreen.errors import InputError
 _RIS, _MEDLINE, _BIBTEX, _WEB_OF_SCIENCE = "RIS", "PubMed text", "BibTeX", "Web of Science text"
 _ENDNOTE = re.compile(r"\s*(<[?!][^>]*>[\s\]>]*)*(<xml[^>]*>\s*)?<records\b")
 _FIRST_LINES = {
-    _RIS: r"TY[ \t\xa0]+-\s|T[I1]  - (?=(?s:.){0,20000}?[\r\n]ER  -)",
+    _RIS: r"TY[ \t\xa0]+[-\u2013\u2014]\s|T[I1]  - (?=(?s:.){0,20000}?[\r\n]ER  -)",
     _MEDLINE: r"PMID- *\d",
     _BIBTEX: r"@[A-Za-z]+ *[{(](?=[^=]{0,500}=)",
     _WEB_OF_SCIENCE: r"PT [A-Z] *[\r\n]+[A-Z][A-Z0-9] ",

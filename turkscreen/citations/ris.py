@@ -24,7 +24,8 @@ _SCHEME: Scheme = {
 }
 _TEXT_TAGS = frozenset(_SCHEME["title"] + _SCHEME["abstract"])
 _LIST_TAGS = ("KW", "AU", "A1", "A2", "UR")
-_TAG = re.compile(r"([A-Z][A-Z0-9])  -(.*)")
+# Word processors change the spaces and the dash.
+_TAG = re.compile(r"([A-Z][A-Z0-9])[ \xa0]{2}[-\u2013\u2014](.*)")
 _LOOSE_TAG = re.compile(r"\s*([A-Z][A-Z0-9])\s+-(\s.*|$)")
 _LOOSE_BOUNDARY = re.compile(r"\s*(TY\s+-\s+[A-Z]+|ER\s+-)\s*$")
 _NAMED_PMID = re.compile(r"(?:PMID:?|PUBMED) ?(\d+)")

@@ -23,7 +23,12 @@ _TAGS = {
 _TAG_OF = {name: tag for tag, names in _TAGS.items() for name in names}
 _OUR_TAGS = {"TY", "ER", "ID", "TI", "AB", *_TAGS}
 _IS_TAG = re.compile(r"[A-Z][A-Z0-9]")
-_IS_TYPE = re.compile(r"[A-Z]{3,7}")
+_IS_TYPE = re.compile(
+    "ABST|ADVS|AGGR|ANCIENT|ART|BILL|BLOG|BOOK|CASE|CHAP|CHART|CLSWK|COMP|CONF|CPAPER|CTLG|DATA|"
+    "DBASE|DICT|EBOOK|ECHAP|EDBOOK|EJOUR|ELEC|ENCYC|EQUA|FIGURE|GEN|GOVDOC|GRANT|HEAR|ICOMM|INPR|"
+    "JFULL|JOUR|LEGAL|MANSCPT|MAP|MGZN|MPCT|MULTI|MUSIC|NEWS|PAMP|PAT|PCOMM|RPRT|SER|SLIDE|SOUND|"
+    "STAND|STAT|THES|UNBILL|UNPB|VIDEO|WEB"
+)
 _PAGE_RANGE = re.compile(r"(\w+)-(\w+)")
 _TYPES = {
     "CHAP": "chapter|section|incollection|inbook",
