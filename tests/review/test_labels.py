@@ -10,7 +10,9 @@ from review.lead import CRITERIA, paper, truth, write_table
 
 from turkscreen.api import Review
 from turkscreen.api.folder import open_store
+from turkscreen.citations.labels import read_labels
 from turkscreen.domain import Decision
+from turkscreen.errors import InputError
 from turkscreen.store.replay import Replay
 from turkscreen.strategies.sm import ShortMultiRun
 
@@ -197,3 +199,10 @@ def test_a_probability_is_rewritten_once_it_has_drifted_and_is_not_logged(screen
             replay.decide()
             assert screened.query(stored) == [(start - written,)]
     assert screened.query("SELECT * FROM decision_log") == log
+
+
+def test_contradicting_labels_under_two_ids_of_one_paper_are_refused(tmp_path):
+    path = tmp_path / "labels.csv"
+    path.write_text("paper,include\na,yes\nb,no\n")
+    with pytest.raises(InputError, match="contradicts line 2"):
+        read_labels(path, {"a": 0, "b": 0})

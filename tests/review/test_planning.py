@@ -162,13 +162,16 @@ def test_an_entry_test_left_to_its_default_is_printed_as_its_length():
     assert {tomllib.loads(choice.toml)["strategy"]["tests"] for choice in plan.choices} == {10}
 
 
-def test_prolific_takes_three_sevenths_and_the_site_nothing():
-    terms = {"marketplace.reward_per_answer": 0.07} | ONE_CHOICE
+def test_prolific_takes_three_sevenths_of_whole_places_and_the_site_nothing():
+    # Four workers each take a test of 10 and a few tasks, which all fit in one place of 300.
+    team = {"world.team": 4, "world.concurrent_workers": 4, "marketplace.answers_per_place": 300}
+    terms = {"marketplace.reward_per_answer": 0.07} | team | ONE_CHOICE
     site, prolific = (
         api.plan(30, changes=terms | {"marketplace.kind": kind}, seeds=2)
         for kind in ("site", "prolific")
     )
-    assert prolific.choices[0].money.mean == pytest.approx(site.choices[0].money.mean * 10 / 7)
+    assert prolific.choices[0].money.mean == pytest.approx(4 * 300 * 7 * 10 / 7)
+    assert site.choices[0].money.mean < 4 * 300 * 7 / 2
     assert "A pull market" in " ".join(site.assumptions)
     assert "the higher of Prolific's two rates" in " ".join(prolific.assumptions)
 

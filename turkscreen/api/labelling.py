@@ -19,7 +19,7 @@ _UNLABELLED = StoredLabel(None, "")
 def add_labels(store: Store, settings: Settings, path: Path) -> LabelChange:
     if not (numbers := paper_numbers(store)):
         raise InputError("Labels name papers, so run `turkscreen import FILE` first.")
-    given = {numbers[id_]: StoredLabel(*label) for id_, label in read_labels(path, numbers).items()}
+    given = {paper: StoredLabel(*label) for paper, label in read_labels(path, numbers).items()}
     warm_text(store, settings)
     with store.transaction():
         current, decided = labels.current_labels(store), decided_papers(store)

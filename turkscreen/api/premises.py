@@ -121,7 +121,12 @@ class Premises:
         if self.in_answers:
             extras = " Your bonus and min_reward are not counted." if terms.is_paid else ""
             return f"Answers earn no reward, so prices are in answers, not money.{extras}"
-        rate = " (3/7, the higher of Prolific's two rates)" if terms.kind == "prolific" else ""
+        rate = ""
+        if terms.kind == "prolific":
+            rate = (
+                " (3/7, the higher of Prolific's two rates), for whole places of "
+                f"{terms.answers_per_place} answers, even to those who fail the entry test"
+            )
         return (
             f"A {self.setup.world.market} market pays ${terms.reward_per_answer} an answer, a "
             f"bonus of ${format_money(terms.bonus_cents)} and {self.fee(100)}% in fees{rate}."
@@ -185,6 +190,8 @@ def _premises(
             raise InputError(f"--set: name {key!r} with its table, such as strategy.tests=5.")
     if papers is not None:
         values["world.papers"] = validate(World, {"papers": papers}, "--papers").papers
+    # A plan contacts no market, so it needs none named.
+    values["marketplace.endpoint"] = values.get("marketplace.endpoint") or "sandbox"
     kind = load_scenario("paper", values).setup.marketplace.kind
     setup = load_scenario("paper", {"world.market": MARKETS[kind][0]} | values).setup
     names = [f"Criterion {number + 1}" for number in range(len(setup.world.power))]

@@ -1,6 +1,6 @@
 """Reading the experts' decisions."""
 
-from collections.abc import Container
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,22 +21,26 @@ class Label(NamedTuple):
     reason: str
 
 
-def read_labels(path: Path, paper_ids: Container[str]) -> dict[str, Label]:
-    """By paper, with the first reason given for it. Rows with a blank `include` are left out."""
+def read_labels(path: Path, numbers: Mapping[str, int]) -> dict[int, Label]:
+    """By paper number, with the first reason given. Rows with a blank `include` are left out.
+
+    Several ids can name one paper, once duplicates are merged.
+    """
     table = read_table(path, (PAPER, *_OPTIONAL))
     _require_experts_column(table)
     table = rows_where(table, [bool(cell) for cell in table.column("include")])
     if not table.rows:
         raise InputError(f"{path} has no decisions. Write yes or no in its column 'include'.")
-    papers = table.parsed("paper", paper_parser(paper_ids))
+    ids = table.parsed("paper", paper_parser(numbers))
+    papers = [numbers[id_] for id_ in ids]
     entries = map(Label, table.parsed("include", _parse_include), table.column("reason"))
-    labels: dict[str, Label] = {}
+    labels: dict[int, Label] = {}
     for row, (paper, label) in enumerate(zip(papers, entries, strict=True)):
         first = labels.setdefault(paper, label)
         if label.include != first.include:
             raise table.error(
                 row,
-                f"the decision on paper {paper!r} contradicts line "
+                f"the decision on paper {ids[row]!r} contradicts line "
                 f"{table.lines[papers.index(paper)]}. Delete the wrong row.",
             )
         labels[paper] = first if first.reason else label

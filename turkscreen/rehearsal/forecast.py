@@ -1,6 +1,7 @@
 """From simulated samples of a review to its price and loss at full size."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -105,9 +106,24 @@ def is_pareto_optimal(means: Floats, papers: int) -> list[bool]:
     return [not any(rival < own and all(slack + own >= rival) for rival in aims) for own in aims]
 
 
+def _places_begun(workers: Ints, sizes: Ints, answers_per_place: int) -> Ints:
+    """(tasks,) how many places each task begins. A place is paid whole, however little is done."""
+    given: Counter[int] = Counter()
+    begun = []
+    for worker, size in zip(workers.tolist(), sizes.tolist(), strict=True):
+        before = math.ceil(given[worker] / answers_per_place)
+        given[worker] += size
+        begun.append(math.ceil(given[worker] / answers_per_place) - before)
+    return np.array(begun)
+
+
 def _task_prices(screening: Screening, starts: Ints, sizes: Ints, trial: Trial) -> Floats:
     """(tasks,) cents with fees. A work task with no wrong answer on fresh gold earns the bonus."""
     log, terms = screening.log.snapshot(), trial.setup.marketplace
+    if terms.kind == "prolific":
+        reward = terms.reward(terms.answers_per_place)
+        places = _places_begun(log.worker[starts], sizes, terms.answers_per_place)
+        return np.asarray(places * float(reward + trial.fee(reward)))
     rewards = map(terms.reward, range(sizes.max() + 1))
     prices = np.array([reward + trial.fee(reward) for reward in rewards], float)[sizes]
     wrong = (log.vote * screening.known.ravel()[log.question] < 0) & (log.use != Use.REPEAT)
