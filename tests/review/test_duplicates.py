@@ -31,6 +31,8 @@ def merged(one, other):
         ("microvascular", "macrovascular", False),
         ("hypertension", "hypotension", False),
         ("HER2+", "HER2-", False),
+        ("aged <65", "aged >65", False),
+        ("aged <65", "aged &lt; 65", True),
         ("", "Erratum", False),
         ("randomised", "randomized", True),
         ("with anaemia", "with anemia [Review]", True),
@@ -48,10 +50,26 @@ def test_titles_decide_when_all_else_agrees(one, other, same):
         CITED | {"DOI": "10.5555/other"},
         CITED | {"DOI": "", "Pages": "S40"},
         CITED | {"Authors": "Writer, B."},
+        {"Authors": "Author, A.", "Year": "2020", "type": "CONF"},
+        {"Authors": "Author, A.", "Year": "2020", "Item Type": "thesis"},
     ],
 )
 def test_a_title_is_no_proof(other):
     assert not merged(Paper("", TITLE, "", CITED), Paper("", TITLE, "", other))
+
+
+@pytest.mark.parametrize(
+    ("pages", "abstract", "same"),
+    [
+        ("", "", False),
+        ("1", "They ate nothing. " * 20, False),
+        ("1", "We asked them. " * 20, True),
+    ],
+)
+def test_another_issue_needs_the_same_page_and_abstract(pages, abstract, same):
+    cited = CITED | {"DOI": "", "Pages": pages}
+    first = Paper("", TITLE, "We asked them. " * 20, cited | {"Issue": "1"})
+    assert merged(first, Paper("", TITLE, abstract, cited | {"Issue": "7"})) == same
 
 
 @given(st.text(), st.lists(st.integers(0, 9999), min_size=2, max_size=2, unique=True))

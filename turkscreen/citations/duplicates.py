@@ -94,14 +94,17 @@ def _proof(a: Citation, b: Citation) -> str:
 def _contradict(a: Citation, b: Citation) -> bool:
     if _differ(a.pmid, b.pmid) or _differ(a.doi, b.doi):
         return True
+    told = min(len(a.abstract), len(b.abstract)) >= _TELLING_ABSTRACT
     if a.authors and b.authors and not _same_authors(a.authors, b.authors):
         # Some databases swap given names and surnames.
-        told = min(len(a.abstract), len(b.abstract)) >= _TELLING_ABSTRACT
         return not (_same(a.doi, b.doi) and told) or _other_abstract(a, b)
     if _same(a.pmid, b.pmid) or (_same(a.doi, b.doi) and len(a.letters) >= _TELLING_TITLE):
         return False  # databases disagree on where a paper is, as when it came out online first
     if not _same(a.page, b.page):
-        return _differ(a.page, b.page) or _differ(a.volume, b.volume) or _differ(a.year, b.year)
+        places = ((a.page, b.page), (a.volume, b.volume), (a.issue, b.issue), (a.year, b.year))
+        return a.talk_or_thesis != b.talk_or_thesis or any(_differ(*pair) for pair in places)
+    if told and _differ(a.issue, b.issue) and _other_abstract(a, b):
+        return True  # supplements, and the issues of some journals, each start at page 1
     if _same(a.year, b.year) and (
         bool(a.authors and b.authors) or _same_journal(a.journal, b.journal)
     ):

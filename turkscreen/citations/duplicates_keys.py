@@ -14,6 +14,8 @@ _SYNONYMS = {
     "year": "year publicationyear pubyear yearpublished py publicationdate date",
     "journal": "journal sourcetitle publicationtitle journalbook journalname so source",
     "volume": "volume vol vl",
+    "issue": "issue is",
+    "kind": "type itemtype documenttype publicationtype",
     "pages": "pages page pagination pagestart startpage firstpage bp",
     "doi": "doi di doilink",
     "pmid": "pmid pubmedid medlinepmid pm",
@@ -26,7 +28,7 @@ _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _MARKUP = re.compile(r"</?(?:i|b|em|sub|sup|inf)>", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 # A sign can be all that tells two titles apart: "HER2+ tumours" and "HER2- tumours".
-_SIGNED_WORD = re.compile(r"[^\W\d_]+|\d+|\+")
+_SIGNED_WORD = re.compile(r"[^\W\d_]+|\d+|\+|[<>\u2264\u2265](?=[\s=]*\d)")
 _INDEXERS_NOTE = re.compile(
     r"(?<=\S)\s*\[(?:review|\d+ refs|(?:article )?in \w+|\w+(?:ese|ish|ian)|french|german|dutch|"
     r"korean|czech|erratum appears[^\]]*)\]",
@@ -38,6 +40,7 @@ _NUMBER = re.compile(r"0*(\d+)")
 # Spreadsheets turn the pages 1-4 into a date, and a supplement's number can pass for a volume.
 _DATE = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _JOURNALS_TAIL = re.compile(r"[(:=\[]|\. Conference")
+_TALK_OR_THESIS = re.compile(r"conf|cpaper|abst|proceedings|\bthes|dissertation", re.IGNORECASE)
 _NOBODY = re.compile(r"\W*(?:anon(?:ymous)?\W*$|no author)", re.IGNORECASE)
 _NO_NAME = frozenset({"and", "et", "al", "van", "von", "der", "den", "de"})
 FILLERS = frozenset({"a", "an", "the", "of", "and", "in", "on", "for"})
@@ -53,6 +56,8 @@ class Citation(NamedTuple):
     year: int
     journal: tuple[str, ...]
     volume: str
+    issue: str
+    talk_or_thesis: bool
     page: str
     doi: str
     pmid: str
@@ -60,7 +65,7 @@ class Citation(NamedTuple):
 
 
 def citation(paper: Paper) -> Citation:
-    authors, year, journal, volume, pages, doi, pmid = _cited_as(paper)
+    authors, year, journal, volume, issue, kind, pages, doi, pmid = _cited_as(paper)
     names = [] if _NOBODY.match(authors) else words(authors[:60])
     title = _SIGNED_WORD.findall(_plain(_INDEXERS_NOTE.sub("", paper.title)))
     return Citation(
@@ -71,6 +76,8 @@ def citation(paper: Paper) -> Citation:
         int(found[0]) if (found := _YEAR.search(year)) else 0,
         _journal(journal),
         "" if ")" in volume and "(" not in volume else _first_number(volume),
+        "" if _DATE.search(issue) else _first_number(issue),
+        bool(_TALK_OR_THESIS.search(kind)),
         "" if _DATE.search(pages) else _first_number(pages),
         found[0].rstrip(".,;") if (found := _DOI.search(unquote(doi).lower())) else "",
         _first_number(pmid),
