@@ -16,7 +16,7 @@ from turkscreen.store.voters import forget_comparisons
 log = logging.getLogger(__name__)
 
 _CROWD_TABLES = ("ledger", "places", "studies", "submissions", "tasks", "holds")
-_DERIVED_TABLES = ("decisions", "decision_log", "reading_queue")
+_DERIVED_TABLES = ("decisions", "decision_log", "reading_queue", "audit_papers", "audits")
 _LASTING_KEYS = ("columns", "revision", "mode", PAPER_SET)
 
 

@@ -138,6 +138,20 @@ CREATE VIEW current_labels AS SELECT paper, include, reason FROM labels l
 -- `papers` holds their numbers in reading order, as little-endian 32-bit integers.
 CREATE TABLE reading_queue (look TEXT PRIMARY KEY, papers BLOB NOT NULL);
 
+-- Each audit's frozen papers. Those in its sample have a `position` in the order drawn.
+CREATE TABLE audits (
+    id INTEGER PRIMARY KEY,
+    at REAL NOT NULL,
+    frozen INTEGER NOT NULL,
+    sample INTEGER NOT NULL
+);
+CREATE TABLE audit_papers (
+    audit INTEGER NOT NULL REFERENCES audits,
+    paper INTEGER NOT NULL REFERENCES papers,
+    position INTEGER,
+    PRIMARY KEY (audit, paper)
+) WITHOUT ROWID;
+
 -- On Prolific, what is paid is a place in a study, however many tasks it holds.
 CREATE TABLE studies (
     id INTEGER PRIMARY KEY,
