@@ -11,10 +11,12 @@ from turkscreen.errors import InputError, NeedsLead, TurkscreenError
 from turkscreen.reports.plan import Choice, Estimate, Plan
 from turkscreen.reports.status import Status
 from turkscreen.reports.workers import Quality, Rate, Worker
+from turkscreen.store.audit import Recall
 
 # These load SciPy or Matplotlib, so they wait until they are used: `status` must start quickly.
 _LAZY = {
     "Aggregated": "turkscreen.api.aggregating",
+    "AuditPlan": "turkscreen.api.auditing",
     "Explanation": "turkscreen.reports.explanation",
     "aggregate_votes": "turkscreen.api.aggregating",
     "plan": "turkscreen.api.planning",
@@ -23,6 +25,7 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from turkscreen.api.aggregating import Aggregated, aggregate_votes
+    from turkscreen.api.auditing import AuditPlan
     from turkscreen.api.planning import plan
     from turkscreen.reports.explanation import Explanation
     from turkscreen.reports.plan_plot import save_plot
@@ -36,6 +39,7 @@ else:
 
 __all__ = [
     "Aggregated",
+    "AuditPlan",
     "Choice",
     "Commitment",
     "Estimate",
@@ -48,6 +52,7 @@ __all__ = [
     "Plan",
     "Quality",
     "Rate",
+    "Recall",
     "Review",
     "Simulation",
     "Status",

@@ -26,6 +26,7 @@ from turkscreen.store.control import Mode
 from turkscreen.store.database import Store
 
 if TYPE_CHECKING:
+    from turkscreen.api.auditing import AuditPlan
     from turkscreen.reports.explanation import Explanation
     from turkscreen.store.replay import Replay
 
@@ -177,6 +178,29 @@ class Review:
         with open_store(self.folder) as store:
             _follow_settings(store, settings)
             return read_status(store, settings)
+
+    def plan_audit(self) -> "AuditPlan":
+        """How many exclusions must be read for each of a few bounds on recall."""
+        from turkscreen.api.auditing import plan_audit
+
+        with open_store(self.folder) as store:
+            _follow_settings(store, settings := self.settings)
+            return plan_audit(store, settings)
+
+    def start_audit(self, size: int, to: PathLike | TextIO) -> None:
+        """Freeze the unread exclusions, and write a random sample of them for `add_labels`."""
+        from turkscreen.api.auditing import start_audit
+
+        with open_store(self.folder) as store:
+            _follow_settings(store, settings := self.settings)
+            start_audit(store, settings, size, to)
+
+    def export_audit(self, to: PathLike | TextIO) -> None:
+        """Write the papers of the audit's sample that have no label yet."""
+        from turkscreen.api.auditing import write_sample
+
+        with open_store(self.folder) as store:
+            write_sample(store, to)
 
     def explain(self, paper: str) -> "Explanation":
         """The decision on the paper with this id, and all that lies behind it."""

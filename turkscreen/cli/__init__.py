@@ -3,6 +3,7 @@
 # Imported for the commands that they add.
 from turkscreen.cli import (  # noqa: F401
     aggregating,
+    auditing,
     experts,
     inviting,
     planning,

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from turkscreen.api import Status
 from turkscreen.domain import format_money
+from turkscreen.store.audit import percent
 
 _BAR_WIDTH = 50
 _SECONDS_BETWEEN_LINES = 2
@@ -63,6 +64,7 @@ def _overview(status: Status) -> RenderableType:
         ("State", _state(status)),
         ("Papers", _papers(status)),
         ("Experts", _reading(status)),
+        ("Recall", _recall(status)),
         ("Votes", f"{status.votes:,} accepted, of {status.answers:,} answers with tests"),
         ("Workers", workers or "none yet"),
         ("Tasks", f"{status.open_tasks:,} open"),
@@ -93,6 +95,17 @@ def _reading(status: Status) -> str:
         f"{reading.remaining:,} to read: {reading.first_look:,} kept, {reading.second_look:,} for "
         f"a second look; {reading.labelled:,} labelled"
     )
+
+
+def _recall(status: Status) -> str:
+    recall = status.recall
+    if recall.bound is not None:
+        return f"at least {percent(recall.bound)} with 95% confidence, by audit {recall.audits}"
+    notes = {
+        "under way": f"; {recall.read:,} of the audit's {recall.sample:,} papers are read",
+        "lapsed": "; the audit no longer applies",
+    }
+    return "unverified" + notes.get(recall.state, "")
 
 
 def _bar(status: Status) -> Text:

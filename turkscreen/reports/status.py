@@ -8,6 +8,7 @@ from turkscreen.domain import Answer, Decision, Standing, format_money
 from turkscreen.reports.places import place_notes
 from turkscreen.settings import Settings
 from turkscreen.store import control, money
+from turkscreen.store.audit import Recall, read_recall
 from turkscreen.store.control import Mode
 from turkscreen.store.database import Store
 from turkscreen.store.gold_plan import plan_gold
@@ -82,6 +83,7 @@ class Status:
     rehearsal: bool
     papers: PaperCounts
     experts: Reading
+    recall: Recall
     votes: int
     answers: int
     open_tasks: int
@@ -111,6 +113,7 @@ def read_status(store: Store, settings: Settings) -> Status:
         )
         first, second = count_look(store, "first"), count_look(store, "second")
         reading = Reading(first, second, first + second, summary.get("labels", 0))
+        recall = read_recall(store)
         cash = _money(store, settings, papers)
         attention = _attention(store, settings, papers, cash)
         if control.mode(store) == Mode.PAUSED and not finished:
@@ -128,6 +131,7 @@ def read_status(store: Store, settings: Settings) -> Status:
             rehearsal=store.get("market", {}).get("rehearsal", False),
             papers=papers,
             experts=reading,
+            recall=recall,
             votes=summary.get("votes", 0),
             answers=summary.get("answers", 0),
             open_tasks=open_tasks,
@@ -136,7 +140,7 @@ def read_status(store: Store, settings: Settings) -> Status:
             workers={standing.value: standings.get(standing, 0) for standing in Standing},
             outside=_outside(store, summary),
             attention=list(dict.fromkeys(attention)),
-            next_step=_next_step(reading, finished),
+            next_step=_next_step(reading, recall, finished),
         )
 
 
@@ -153,9 +157,17 @@ def _outside(store: Store, summary: dict[str, Any]) -> Outside:
     return Outside(len(voters) - len(machines), machines, summary.get("machine_votes", 0))
 
 
-def _next_step(reading: Reading, finished: bool) -> str:
+def _next_step(reading: Reading, recall: Recall, finished: bool) -> str:
+    if recall.state == "under way":
+        return (
+            f"The audit has {recall.sample - recall.read:,} paper(s) to read. Fill in the column "
+            "`include` of its file, then `turkscreen label FILE`. `turkscreen audit -o FILE` "
+            "writes them again."
+        )
     if not reading.remaining:
         done = "Nothing is left to read. `turkscreen export -o decisions.csv` writes the decisions."
+        if recall.state != "verified":
+            done += " `turkscreen audit` says what it takes to verify recall."
         return done if finished else ""
     note = f"The experts have {reading.remaining:,} paper(s) to read{'' if finished else ' so far'}"
     if reading.second_look:
