@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import Error as BrowserError
 from pull.test_site_reviews import NAMES, assert_screened_rightly, screen
 from pull.visitor import Visitor, links, right_answer
 from review.lead import wait_for
@@ -16,16 +17,24 @@ GUIDE = Path(__file__).resolve().parents[2] / "docs" / "site.md"
 
 def take_a_turn(page):
     """Answer the page from the keyboard, if it asks anything, and go on."""
+    # A waiting page moves on by itself, and must be left to.
+    try:
+        asks = page.evaluate(
+            "document.readyState == 'complete' && !!document.querySelector('form button') "
+            "&& !document.querySelector('[data-idle]')"
+        )
+    except BrowserError:  # it was moving on just then
+        asks = False
+    if not asks:
+        page.wait_for_timeout(50)
+        return
     for box in page.locator("fieldset:has(input[type=radio]:enabled)").all():
         answer = right_answer(box.locator("legend").inner_text(), box.inner_text())
         box.locator(f"input[value={answer}]").press("Space")
     for box in page.locator("input[type=checkbox][required]").all():
         box.check()
-    if (button := page.locator("form button:not([type=button])")).count():
-        with page.expect_navigation():
-            button.last.press("Enter")
-    else:
-        page.goto(page.url.removesuffix("practice"))
+    with page.expect_navigation():
+        page.locator("form button:not([type=button])").last.press("Enter")
 
 
 def test_four_invited_people_take_a_review_from_consent_to_finished(lead, browser):

@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 _TRIES_AT_START = 4
-_FAREWELL_SECONDS = 4  # for the pages of those who are waiting to learn that it is over
+_FAREWELL_SECONDS = 6  # for the pages of those who are waiting to learn that it is over
 
 
 @contextmanager
