@@ -322,6 +322,19 @@ class Review:
         with self._replayed() as replay:
             export(replay, to, what, with_crowd=with_crowd)
 
+    def report(self, folder: PathLike | None = None) -> Path:
+        """Write the report, by default in `report/` in the review. Returns its page."""
+        from turkscreen.api.reporting import write_report
+        from turkscreen.store.reported import fingerprint, record_report
+
+        target = self.folder / "report" if folder is None else Path(folder).absolute()
+        with self._replayed() as replay:
+            page = write_report(replay, target)
+            written_from = fingerprint(replay.store, replay.settings)
+        with open_store(self.folder) as store:
+            record_report(store, target, written_from)
+        return page
+
     @contextmanager
     def _replayed(self) -> Iterator["Replay"]:
         """The review in memory, on one snapshot, for reading."""

@@ -8,6 +8,7 @@ from turkscreen.cli import (  # noqa: F401
     inviting,
     planning,
     preparing,
+    reporting,
     results,
     simulating,
     steering,

@@ -14,6 +14,7 @@ from turkscreen.store.database import Store
 from turkscreen.store.gold_plan import plan_gold
 from turkscreen.store.labels import count_look
 from turkscreen.store.papers import count_papers, load_gold
+from turkscreen.store.reported import stale_report_notes
 
 _SILENT_SECONDS = 180
 _DECIDED_BEFORE_FORECAST = 50
@@ -269,6 +270,7 @@ def _attention(store: Store, settings: Settings, papers: PaperCounts, cash: Mone
             "`turkscreen export --what ledger`."
         )
     notes += place_notes(store)
+    notes += stale_report_notes(store, settings)
     if owed := money.wrongly_rejected(store):
         notes.append(
             f"${format_money(sum(cost for _, cost in owed))} is owed for rejected work by workers "

@@ -1,0 +1,23 @@
+"""The command that writes what a journal asks for."""
+
+from pathlib import Path
+
+import click
+
+from turkscreen.cli.group import FILE, current_review, main, say
+
+
+@main.command()
+@click.option("-o", "folder", type=FILE, metavar="DIR", help="Default: report/ in the review.")
+def report(folder: Path | None) -> None:
+    """Write the PRISMA diagram, a methods paragraph and the audit trail."""
+    review = current_review()
+    say(f"Wrote {review.report(folder)}, with its parts beside it.")
+    now = review.status()
+    if now.rehearsal:
+        say("This comes from a rehearsal. Its votes are not real, and it must not be reported.")
+    if now.papers.open or now.experts.remaining:
+        say(
+            f"Its counts may still change: {now.papers.open:,} paper(s) are open, and the experts "
+            f"have {now.experts.remaining:,} to read."
+        )
