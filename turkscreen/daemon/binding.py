@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 _CROWD_TABLES = ("ledger", "places", "studies", "submissions", "tasks", "holds")
 _DERIVED_TABLES = ("decisions", "decision_log", "reading_queue", "audit_papers", "audits")
-_LASTING_KEYS = ("columns", "revision", "mode", PAPER_SET)
+_LASTING_KEYS = ("columns", "revision", "mode", "report", PAPER_SET)
 
 
 def check_address(store: Store, address: str) -> None:
