@@ -89,7 +89,7 @@ class Adaptive:
         p_in = chance_in(states)
         p_exclude = 1 - p_in.prod(axis=1)
         backed, ground = grounds_for_exclusion(outs, ins, -p_in, settings.min_votes_to_exclude)
-        heard = ((outs + ins > 0) | (evidence.known[papers] != 0)).all(axis=1)
+        heard = evidence.heard(papers)
         kept = np.where(heard & (p_exclude < 0.5), Decision.INCLUDE, Decision.EXPERT)
         decision = np.where(backed & (outlook.excluding > 0), Decision.EXCLUDE, kept)
 

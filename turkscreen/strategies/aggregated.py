@@ -43,7 +43,7 @@ def classify(
     """(decision, ground) for papers whose votes are all in, given which of them look `out`."""
     outs, ins = evidence.outs[papers], evidence.ins[papers]
     backed, ground = grounds_for_exclusion(outs, ins, p, settings.min_votes_to_exclude)
-    heard = ((outs + ins > 0) | (evidence.known[papers] != 0)).all(axis=1)
+    heard = evidence.heard(papers)
     likely_in = (1 - p).prod(axis=1) >= 0.5
     kept = np.where(heard & likely_in & ~out, Decision.INCLUDE, Decision.EXPERT)
     return np.where(out & backed, Decision.EXCLUDE, kept), ground

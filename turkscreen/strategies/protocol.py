@@ -68,6 +68,11 @@ class Evidence:
     def undecided(self) -> Mask:
         return np.asarray(self.standing == Decision.OPEN)
 
+    def heard(self, papers: Ints) -> Mask:
+        """Whether each paper has a clear vote, or the lead's answer, on every criterion."""
+        voted = self.outs[papers] + self.ins[papers] > 0
+        return np.asarray((voted | (self.known[papers] != 0)).all(axis=1))
+
 
 @dataclass(frozen=True)
 class Advice:
